@@ -1,0 +1,30 @@
+"""Find the rainfall-runoff model of a catchment, and measure it in bits."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from hydrobit.errors import InputError as InputError
+
+# Names load on first use, so that `hydrobit --help` does not wait for pandas.
+_HOMES = {
+    "HydrobitError": "errors",
+    "HydrobitWarning": "errors",
+    "InputError": "errors",
+    "Record": "records",
+    "example": "records",
+    "inspect": "records",
+    "read": "records",
+    "score": "scores",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'hydrobit' has no attribute {name!r}")
+    return getattr(import_module(f"hydrobit.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Files, units and time axis to one checked Record."""
