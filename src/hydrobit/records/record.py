@@ -9,6 +9,15 @@ import pandas as pd
 VARIABLES = ("precipitation", "pet", "temperature", "discharge")
 
 
+@dataclass(frozen=True)
+class Origin:
+    """Where a variable came from, and the unit it had there."""
+
+    source: str
+    column: str
+    unit: str
+
+
 @dataclass(frozen=True, eq=False)
 class Record:
     """Weather and discharge on one regular time axis, in mm per step and °C.
@@ -24,6 +33,7 @@ class Record:
     latitude: float | None = None
     filled: dict[str, int] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    origins: dict[str, Origin] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.data)
@@ -31,6 +41,22 @@ class Record:
     @property
     def dates(self) -> pd.DatetimeIndex:
         return pd.DatetimeIndex(self.data.index)
+
+    @property
+    def precipitation(self) -> "pd.Series[float] | None":
+        return self.data.get("precipitation")
+
+    @property
+    def pet(self) -> "pd.Series[float] | None":
+        return self.data.get("pet")
+
+    @property
+    def temperature(self) -> "pd.Series[float] | None":
+        return self.data.get("temperature")
+
+    @property
+    def discharge(self) -> "pd.Series[float] | None":
+        return self.data.get("discharge")
 
     @property
     def step_days(self) -> float:
