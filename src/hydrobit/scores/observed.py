@@ -1,0 +1,106 @@
+"""The observations, and whatever follows from them alone."""
+
+import math
+from collections.abc import Callable, Hashable
+from typing import Any, Generic, TypeAlias, TypeVar, cast
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from hydrobit.errors import InputError, unknown
+
+Array: TypeAlias = NDArray[Any]
+T = TypeVar("T")
+
+
+class lazy(Generic[T]):
+    """A cached property without the lock that Python 3.11 shares between all instances.
+
+    Two threads may both compute a value. They get equal ones, so that does no harm.
+    """
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self.compute = compute
+        self.__doc__ = compute.__doc__
+
+    def __get__(self, instance: Any, owner: type | None = None) -> T:
+        if instance is None:
+            return cast(T, self)
+        value = instance.__dict__[self.compute.__name__] = self.compute(instance)
+        return value
+
+
+class Observed:
+    """Observed flows with NaN for gaps. Build it once and score any number of blocks against it.
+
+    `values` are the flows without the gaps, and `known` marks their rows. `edges` are the bins
+    of the scores in bits; without them, bins are chosen from the observations.
+    """
+
+    def __init__(
+        self, values: ArrayLike, step_days: float = 1.0, edges: ArrayLike | None = None
+    ) -> None:
+        self.series = self.values = np.array(values, dtype=float)
+        if self.series.ndim != 1:
+            raise InputError(f"Observed flows must be one series, not shape {self.series.shape}.")
+        if not 0 < step_days < math.inf:
+            raise InputError(f"The time step must be positive, not {step_days} days.")
+        self.step_days, self.edges = step_days, edges
+        total = np.add.reduce(self.values)
+        if not math.isfinite(total):
+            if np.isinf(self.series).any():
+                raise InputError("An observed flow is infinite. Mark gaps as NaN.")
+            self.values = self.series[self.known]
+            total = self.values.sum()
+        self.n = len(self.values)
+        self.mean = total / self.n if self.n else np.float64("nan")
+        # The rounding of a sum must not lend a constant series a variance.
+        if self.n and self.values[0] == self.values[-1] and np.ptp(self.values) == 0:
+            self.mean = self.values[0]
+        self.anomalies = self.values - self.mean
+        self.variance = self.anomalies.dot(self.anomalies) / self.n if self.n else self.mean
+        self._derived: dict[Hashable, Any] = {}
+
+    def derived(self, compute: Callable[..., T], *arguments: Hashable) -> T:
+        """`compute(self, *arguments)`, worked out only once."""
+        key = (compute, arguments)
+        if key not in self._derived:
+            self._derived[key] = compute(self, *arguments)
+        return cast(T, self._derived[key])
+
+    @lazy
+    def known(self) -> Array:
+        return ~np.isnan(self.series)
+
+    @lazy
+    def sorted(self) -> Array:
+        return np.sort(self.values)
+
+    @lazy
+    def epsilon(self) -> float:
+        """The 10% quantile of the positive flows, which keeps logarithms and ratios finite."""
+        positive = self.sorted[self.sorted > 0]
+        return float(quantile(positive, 0.1)) if len(positive) else math.nan
+
+    @lazy
+    def shift(self) -> float:
+        """What relative scores add to both series: epsilon if any flow is zero."""
+        return 0.0 if self.values.all() else self.epsilon
+
+    def transformed(self, kind: str, flows: Any) -> Any:
+        """Flows of any shape under the transform `identity`, `sqrt` or `log`, as ln(flow + ε)."""
+        match kind:
+            case "identity":
+                return flows
+            case "sqrt":
+                return np.sqrt(flows)
+            case "log":
+                return np.log(flows + self.epsilon)
+        raise unknown("transform", kind, ["identity", "sqrt", "log"])
+
+
+def quantile(ordered: Array, level: float) -> Array:
+    """The linearly interpolated quantile along the last axis, which is sorted already."""
+    position = level * (ordered.shape[-1] - 1)
+    below, above = ordered[..., math.floor(position)], ordered[..., math.ceil(position)]
+    return below + (above - below) * (position % 1)
