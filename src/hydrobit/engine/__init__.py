@@ -1,0 +1,1 @@
+"""Formula to machine code, the implicit solver, and running a model."""

@@ -1,0 +1,65 @@
+"""A record's weather in the layout that kernels read."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hydrobit.errors import InputError
+from hydrobit.models import Model
+from hydrobit.models.element import FORCING
+from hydrobit.models.wiring import Wiring
+
+if TYPE_CHECKING:
+    from hydrobit.records import Record
+
+Array = NDArray[Any]
+_YEAR = 365.2425
+_SOLSTICE = 171.5  # Days from the start of 1970 to its June solstice.
+_REMEDIES = {
+    "precipitation": "Name its column with --precipitation.",
+    "temperature": "Name its column with --temperature, or choose a model without snow.",
+    "pet": "Give --pet, or temperature and --latitude, or use evaporation(fitted).",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Forcing:
+    numbers: Array
+    """The step in days, then a row of `FORCING` for each step, with water in mm a day."""
+    step_days: float
+    known: frozenset[str]
+
+    def __len__(self) -> int:
+        return len(self.numbers) // len(FORCING)
+
+    def part(self, start: int, stop: int, dtype: type = np.float64) -> "Forcing":
+        rows = self.numbers[1 + start * len(FORCING) : 1 + stop * len(FORCING)]
+        numbers = np.concatenate([self.numbers[:1], rows], dtype=dtype)
+        return Forcing(numbers, self.step_days, self.known)
+
+    def check(self, model: Model, wiring: Wiring) -> None:
+        for name in sorted(wiring.forcing - self.known):
+            raise InputError(f"{model.title} needs {name}, which the data lack. {_REMEDIES[name]}")
+
+
+def forcing_from(
+    first_day: float, step_days: float, steps: int, **weather: Array | float
+) -> Forcing:
+    """Weather in mm per step and °C, from `first_day` days after the start of 1970."""
+    numbers = np.zeros(1 + steps * len(FORCING))
+    numbers[0] = step_days
+    columns = dict(zip(FORCING, numbers[1:].reshape(steps, -1).T, strict=True))
+    for name, values in weather.items():
+        columns[name][:] = values if name == "temperature" else values / step_days
+    # Whole days give a continued run the very same season as an unbroken one.
+    days = np.floor(first_day + (np.arange(steps) + 0.01) * step_days)
+    angle = 2 * np.pi * (days - _SOLSTICE) / _YEAR
+    columns["summer"][:], columns["autumn"][:] = np.cos(angle), np.sin(angle)
+    return Forcing(numbers, step_days, frozenset(weather))
+
+
+def forcing_of(record: "Record") -> Forcing:
+    weather = {name: record.data[name].to_numpy(float) for name in FORCING if name in record.data}
+    return forcing_from(record.dates[0].timestamp() / 86400, record.step_days, len(record), **weather)

@@ -1,0 +1,47 @@
+"""Arithmetic on outputs. The water that it makes or destroys is reported as `imbalance`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import symengine
+
+from hydrobit.models.element import Element, Parameter, Role
+
+OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
+    "+": lambda left, right: left + right,
+    "-": lambda left, right: (left - right + abs(left - right)) / 2,
+    "*": lambda left, right: left * right,
+    "/": lambda left, right: left / (right + 1e-3),
+}
+"""On numbers, arrays and symbols alike. A difference stops at 0, and no divisor is 0."""
+
+
+def _term(name: str, summary: str, outflow: str, taken: str, **parameters: Parameter) -> Element:
+    return Element(
+        name=name,
+        role=Role.ARITHMETIC,
+        summary=summary,
+        source="Chadalawada and Babovic (2019)",
+        formulas={"outflow": outflow, "imbalance": f"outflow - ({taken})"},
+        gains=("imbalance",),
+        parameters=parameters,
+        searched=False,
+    )
+
+
+def _operator(name: str, sign: str) -> Element:
+    outflow = OPERATIONS[sign](*symengine.symbols("left right"))
+    # Both operands receive the whole inflow, so it has entered the balance twice.
+    return _term(name, f"left {sign} right, in mm a day", str(outflow), "left + right - inflow")
+
+
+SUM = _operator("sum", "+")
+DIFFERENCE = _operator("difference", "-")
+PRODUCT = _operator("product", "*")
+RATIO = _operator("ratio", "/")
+SIGNS = {SUM: "+", DIFFERENCE: "-", PRODUCT: "*", RATIO: "/"}
+
+CONSTANT = _term(
+    "constant", "A number", "value", "inflow", value=Parameter("Value", "mm/d", 0, 10, 1)
+)
+POTENTIAL = _term("potential", "The series of potential evaporation", "pet", "inflow")

@@ -1,0 +1,61 @@
+"""Splits, lags and the channel."""
+
+from hydrobit.models import laws
+from hydrobit.models.element import Element, Lag, Option, Parameter, Role
+
+SPLIT = Element(
+    name="split",
+    role=Role.JUNCTION,
+    summary="Sends a share to the first branch and the rest to the second",
+    source="Fenicia et al. (2011)",
+    formulas={"first": "share * inflow", "second": "inflow - first"},
+    outflows=("first", "second"),
+    parameters={"share": Parameter("Share of the first branch", "-", 0, 1, 0.4, spread=0.4)},
+)
+
+
+def _shape(summary: str, arrived: str) -> Option:
+    return Option(summary, group="shape", lags={"outflow": Lag("inflow", arrived, "time")})
+
+
+LAG = Element(
+    name="lag",
+    role=Role.ROUTING,
+    summary="Delays water by a rising half-triangle",
+    source="Fenicia et al. (2011)",
+    lags={"outflow": Lag("inflow", laws.HALF_TRIANGLE, "time")},
+    parameters={
+        "time": Parameter("Length of the lag", "d", 1 / 1440, 10, 1.6, True, off=0, duration=True)
+    },
+    options={
+        "triangle": _shape("A symmetric triangle", laws.TRIANGLE),
+        "uniform": _shape("Spread evenly", "t"),
+        "falling": _shape("A falling half-triangle", "1 - (1 - t)**2"),
+        "late": _shape("Nearly all at the end, as a pure delay", "t**5"),
+    },
+)
+
+EXCHANGE = Element(
+    name="exchange",
+    role=Role.CHANNEL,
+    summary="Gains or loses groundwater across the divide, in proportion to the flow",
+    source="Le Moine et al. (2007)",
+    formulas={"outflow": "factor * inflow", "groundwater": "outflow - inflow"},
+    gains=("groundwater",),
+    parameters={"factor": Parameter("Flow after over before", "-", 0.2, 2.5, 1, True, spread=0.12)},
+)
+
+CHANNEL = Element(
+    name="channel",
+    role=Role.CHANNEL,
+    summary="Loses water through the river's bed, so that it can run dry",
+    source="Ivkovic et al. (2014)",
+    formulas={"seepage": "min(inflow, wanted)", "wanted": "loss", "outflow": "inflow - seepage"},
+    losses=("seepage",),
+    parameters={
+        "loss": Parameter("Largest loss", "mm/d", 1e-3, 3, 0.03, log=True, off=1e-3),
+    },
+    options={
+        "thirsty": Option("The loss follows unmet demand", {"wanted": "loss * demand"}),
+    },
+)

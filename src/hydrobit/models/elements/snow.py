@@ -1,0 +1,86 @@
+"""Snow."""
+
+from hydrobit.models.element import Element, Option, Parameter, Role
+
+_QUINTILES = ("-1.2816", "-0.5244", "0", "0.5244", "1.2816")  # Mid-band normal quantiles.
+
+SNOW = Element(
+    name="snow",
+    role=Role.SNOW,
+    summary="Holds precipitation as snow, and melts it by degree-days",
+    source="Hock (2003); Valéry et al. (2014)",
+    storages={"pack": "0", "liquid": "0"},
+    memories={"warmth": "0"},
+    formulas={
+        "area": "1",
+        "height": "0",
+        "air": "temperature - height",
+        "solid_share": "min(max(1/2 + (threshold - air) / 4, 0), 1)",
+        "snowfall": "area * inflow * solid_share",
+        "rain": "area * inflow * (1 - solid_share)",
+        "available": "pack + dt * snowfall",
+        "felt": "air",
+        "strength": "melt_factor",
+        "covered": "1",
+        "melted": "min(available, dt * area * covered * strength * max(felt - melt_point, 0))",
+        "wetted": "dt * rain + melted",
+        "held": "0",
+        "outflow": "(wetted - held) / dt",
+    },
+    updates={"pack": "available - melted", "liquid": "held", "warmth": "felt"},
+    parameters={
+        "threshold": Parameter("Temperature at which half is snow", "°C", -4, 5, 0.5, spread=0.17),
+        "melt_point": Parameter("Temperature at which melt starts", "°C", -4, 5, 0, spread=0.17),
+        "melt_factor": Parameter("Melt per degree", "mm/°C/d", 0.5, 12, 3, log=True),
+        "spread": Parameter("Spread of temperature with height", "°C", 0, 7, 1.5, off=0),
+        "radiation": Parameter("Excess of melt in June over the mean", "-", -1, 1, 0.2, off=0),
+        "full_cover": Parameter("Pack that covers 63%", "mm", 1, 1000, 40, log=True, off=1),
+        "inertia": Parameter("Time for the pack to warm", "d", 0.1, 20, 1, log=True, off=0.1),
+        "retention": Parameter("Liquid water held per mm of snow", "-", 0, 0.4, 0.08, off=0),
+        "catch": Parameter("True over measured snowfall", "-", 0.4, 2.5, 1, log=True, spread=0.15),
+        "lapse_rate": Parameter("Cooling with height", "°C/km", 3, 9, 6),
+        **{
+            f"rise_{band}": Parameter(f"Band {band} above the mean height", "m", -4e3, 4e3, 0)
+            for band in "abcde"
+        },
+    },
+    options={
+        "bands": Option(
+            "Five elevation bands of fitted spread",
+            group="bands",
+            bands=tuple(f"{quantile} * spread" for quantile in _QUINTILES),
+        ),
+        "hypsometry": Option(
+            "Five elevation bands at given heights",
+            group="bands",
+            bands=tuple(f"lapse_rate * rise_{band} / 1000" for band in "abcde"),
+            searched=False,
+        ),
+        "radiation": Option(
+            "Melt follows the sun's height", {"strength": "melt_factor * (1 + radiation * summer)"}
+        ),
+        "cover": Option(
+            "A thin pack covers part of the ground",
+            {"covered": "1 - 0.95 * exp(-available / (area * full_cover))"},
+        ),
+        "inertia": Option(
+            "A cold pack must warm before it melts",
+            {"felt": "air + (warmth - air) * exp(-dt / inertia)"},
+        ),
+        "retention": Option(
+            "The pack holds liquid water",
+            {
+                "wetted": "liquid + dt * rain + melted",
+                "held": "min(wetted, retention * (available - melted))",
+            },
+        ),
+        "undercatch": Option(
+            "Gauges miss part of the snow",
+            {
+                "snowfall": "catch * area * inflow * solid_share",
+                "correction": "(catch - 1) * area * inflow * solid_share",
+            },
+            gains=("correction",),
+        ),
+    },
+)

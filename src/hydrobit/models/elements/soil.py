@@ -1,0 +1,89 @@
+"""The canopy, the surface and the soil: where rain is divided into runoff and evaporation."""
+
+from hydrobit.models import laws
+from hydrobit.models.element import Element, Option, Parameter, Role
+
+INTERCEPTION = Element(
+    name="interception",
+    role=Role.CANOPY,
+    summary="Wets the canopy, which evaporates first",
+    source="Fenicia et al. (2014)",
+    storages={"storage": "0"},
+    capacity="capacity",
+    formulas={
+        "x": "storage / capacity",
+        "outflow": f"inflow * {laws.hyperbolic('x', 'smoothing')}",
+        "evaporation": f"demand * {laws.monod('x', 'smoothing')}",
+    },
+    losses=("evaporation",),
+    parameters={
+        "capacity": Parameter("Largest storage", "mm", 0.1, 20, 2, log=True, off=0.1),
+        "smoothing": Parameter("Softness of the threshold", "-", 0.001, 1, 0.1, log=True),
+    },
+)
+
+INFILTRATION = Element(
+    name="infiltration",
+    role=Role.SURFACE,
+    summary="Sheds rain that falls faster than the ground takes it",
+    source="Horton (1933)",
+    formulas={
+        "outflow": "min(inflow, capacity * tanh(inflow / capacity))",
+        "excess": "inflow - outflow",
+    },
+    outflows=("outflow", "excess"),
+    parameters={
+        "capacity": Parameter("Fastest infiltration", "mm/d", 5, 3000, 200, log=True, off=3000)
+    },
+)
+
+
+def _runoff(summary: str, share: str) -> Option:
+    return Option(summary, {"share": share}, group="law")
+
+
+SOIL = Element(
+    name="soil",
+    role=Role.SOIL,
+    summary="Evaporates, and sheds a share of the inflow that grows as a power of wetness",
+    source="Fenicia et al. (2011, 2014)",
+    storages={"storage": "initial * capacity"},
+    capacity="capacity",
+    formulas={
+        "x": "storage / capacity",
+        "share": laws.power("x", "shape"),
+        "outflow": "inflow * share",
+        "evaporation": f"demand * {laws.monod('x', 'smoothing')}",
+    },
+    losses=("evaporation",),
+    parameters={
+        "capacity": Parameter("Largest storage", "mm", 0.1, 1e4, 250, log=True, spread=0.09),
+        "shape": Parameter("Shape of the runoff law", "-", 0.001, 10, 2, log=True, spread=0.12),
+        "smoothing": Parameter("Wetness that limits evaporation", "-", 0.01, 10, 0.4, log=True),
+        "initial": Parameter("Wetness at the start", "-", 0, 1, 0.5),
+        "drainage": Parameter("Drainage when full", "mm/d", 1e-6, 2, 0.2, log=True, off=1e-3),
+        "steepness": Parameter("Steepness of the runoff law", "-", 1, 30, 7, log=True),
+        "midpoint": Parameter("Wetness at which runoff rises fastest", "-", 0.1, 1, 0.7),
+        "percolation": Parameter("Percolation when full", "mm/d", 0.02, 50, 1.5, True, off=0.02),
+        "percolation_exponent": Parameter("Its growth with wetness", "-", 1, 12, 3.5, log=True),
+    },
+    options={
+        "linear": _runoff("Runoff in proportion to wetness", "x"),
+        "hyperbolic": _runoff("Runoff near saturation", laws.hyperbolic("x", "shape")),
+        "reflected": _runoff("Runoff from a range of depths", laws.reflected_power("x", "shape")),
+        "monod": _runoff("Runoff from slight wetness on", laws.monod("x", "shape")),
+        "tessier": _runoff(
+            "Runoff that levels off exponentially",
+            f"{laws.tessier('x', 'shape')} / {laws.tessier('1', 'shape')}",
+        ),
+        "logistic": _runoff("Runoff past a wetness", laws.logistic("x", "steepness", "midpoint")),
+        "drainage": Option(
+            "Drains to its outflow between storms", {"outflow": "inflow * share + drainage * x"}
+        ),
+        "percolation": Option(
+            "Percolates to a second branch",
+            {"recharge": f"percolation * {laws.power('x', 'percolation_exponent')}"},
+            outflows=("recharge",),
+        ),
+    },
+)

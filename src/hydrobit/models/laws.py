@@ -1,0 +1,44 @@
+"""Flux laws. Each returns a formula; `x` is a storage as a share of its capacity."""
+
+
+def power(x: str, m: str) -> str:
+    return f"({x})**({m})"
+
+
+def reflected_power(x: str, m: str) -> str:
+    return f"(1 - (1 - {x})**({m}))"
+
+
+def monod(x: str, m: str) -> str:
+    return f"({x} * (1 + {m}) / ({x} + {m}))"
+
+
+def hyperbolic(x: str, m: str) -> str:
+    return f"({m} * {x} / (1 - {x} + {m}))"
+
+
+def tessier(storage: str, m: str) -> str:
+    return f"(1 - exp(-{storage} / {m}))"
+
+
+def logistic(x: str, m: str, middle: str) -> str:
+    return (
+        f"((1 + exp(-{m} * (1 - {middle}))) * (1 - exp(-{m} * {x}))"
+        f" / ((1 + exp(-{m} * ({x} - {middle}))) * (1 - exp(-{m}))))"
+    )
+
+
+def where(condition: str, then: str, otherwise: str) -> str:
+    return f"Piecewise(({then}, {condition}), ({otherwise}, True))"
+
+
+def per_step(daily_share: str) -> str:
+    """The share of a store that leaves in one step, given the share that leaves in a day."""
+    return f"(1 - (1 - {daily_share})**dt)"
+
+
+# Unit hydrographs, as the share that has arrived when the share t of their length has passed.
+HALF_TRIANGLE = "t**2"
+TRIANGLE = where("t < 1/2", "2 * t**2", "1 - 2 * (1 - t)**2")
+RISING_CURVE = "t**(5/2)"
+S_CURVE = where("t < 1/2", "(2 * t)**(5/2) / 2", "1 - (2 - 2 * t)**(5/2) / 2")

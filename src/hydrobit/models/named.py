@@ -1,0 +1,32 @@
+"""The named models. M01 to M12 are reconstructed after Fenicia et al. (2014)."""
+
+NAMED = {
+    "M01": "evaporation > fast(evaporating)",
+    "M02": "evaporation > soil(drainage)",
+    "M03": "evaporation > soil(hyperbolic) > fast",
+    "M04": "evaporation > soil > fast",
+    "M05": "evaporation > soil > lag > fast",
+    "M06": "evaporation > interception > soil > lag > fast",
+    "M07": "evaporation > split[riparian, soil > lag > fast]",
+    "M08": "evaporation > split[slow, fast(linear, evaporating)]",
+    "M09": "evaporation > soil > split[slow, fast(linear)]",
+    "M10": "evaporation > soil(linear) > split[slow, lag > fast(linear)]",
+    "M11": "evaporation > soil > split[slow, lag > fast(linear)]",
+    "M12": "evaporation > interception > soil > split[slow, lag > fast(linear)]",
+    "GR4J": "gr4j_production > gr4j_routing",
+    "GR4J_snow": "snow(bands) > gr4j_production > gr4j_routing",
+    "HBV": "hbv_snow > hbv_soil > hbv_response",
+    "HBV_rain": "hbv_soil > hbv_response",
+    "HYMOD": "hymod_soil > hymod_routing",
+    "HYMOD_snow": "snow(bands) > hymod_soil > hymod_routing",
+}
+SUPERFLEX = tuple(name for name in NAMED if name[1:].isdigit())
+
+NESTED = {
+    "M05": ("M04",),
+    "M06": ("M05",),
+    "M07": ("M05",),
+    "M11": ("M09", "M10"),
+    "M12": ("M11",),
+}
+"""The structures that each one becomes, exactly or nearly, with a part switched off."""
