@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hydrobit.errors import InputError
 from hydrobit.scores.bins import edges_of, inner_edges, locate, observed_bins
 from hydrobit.scores.observed import Array, Observed
 from hydrobit.scores.pair import TILE, Pair
 from hydrobit.scores.predictive import Predictive, crossed_code_length, one_series
 from hydrobit.scores.registry import SCORES, register
-from hydrobit.scores.series import aligned
+from hydrobit.scores.series import aligned, require_observations
 
 SHUFFLES = 20
 
@@ -66,8 +65,7 @@ def _entropy(observed: Observed) -> float:
 
 def _observations(observed: Any, edges: ArrayLike | None = None) -> Observed:
     known, _ = aligned(observed, edges=edges)
-    if not known.n:
-        raise InputError("There are no observations. Choose a period that has some.")
+    require_observations(known)
     return known
 
 

@@ -70,7 +70,8 @@ class Observed:
 
     @lazy
     def known(self) -> Array:
-        return ~np.isnan(self.series)
+        known: Array = ~np.isnan(self.series)
+        return known
 
     @lazy
     def sorted(self) -> Array:
@@ -99,7 +100,7 @@ class Observed:
         raise unknown("transform", kind, ["identity", "sqrt", "log"])
 
 
-def quantile(ordered: Array, level: float) -> Array:
+def quantile(ordered: Array, level: float) -> Any:
     """The linearly interpolated quantile along the last axis, which is sorted already."""
     position = level * (ordered.shape[-1] - 1)
     below, above = ordered[..., math.floor(position)], ordered[..., math.ceil(position)]

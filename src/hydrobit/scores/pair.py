@@ -55,7 +55,8 @@ class Pair:
         `against` is a series to hand to `term` in place of the observed flows.
         """
         weights = np.ones(self.observed.n) if weights is None else weights
-        weights = weights.astype(self.simulated.dtype, copy=False)
+        if weights.max() < 1e12:  # One over a vanishing flow would overflow single precision.
+            weights = weights.astype(self.simulated.dtype, copy=False)
         total = np.zeros((*weights.shape[:-1], self.sets))
         for rows, sets, simulated, observed in self._tiles(against):
             total[..., sets] += weights[..., rows] @ term(simulated, observed)
@@ -81,13 +82,14 @@ class Pair:
             return Moments(
                 np.add.reduce(error) / n, error.dot(error) / n, error.dot(observed.anomalies) / n
             )
-        weights = np.array([np.ones(n), observed.anomalies], dtype=self.simulated.dtype)
-        linear, square = np.zeros((2, self.sets)), np.zeros(self.sets)
+        ones, anomalies = np.array([np.ones(n), observed.anomalies], dtype=self.simulated.dtype)
+        sums = np.zeros((3, self.sets))
         for rows, sets, simulated, flows in self._tiles():
             error = simulated - flows
-            linear[:, sets] += weights[:, rows] @ error
-            square[sets] += weights[0, rows] @ np.square(error, out=error)
-        return Moments(linear[0] / n, square / n, linear[1] / n)
+            sums[0, sets] += ones[rows] @ error
+            sums[2, sets] += anomalies[rows] @ error
+            sums[1, sets] += ones[rows] @ np.square(error, out=error)
+        return Moments(*(sums / n))
 
     @lazy
     def broken(self) -> Array:
@@ -107,7 +109,7 @@ class Pair:
         excess = 2 * covariance / variance + scatter
         ratio = (1 + excess) ** 0.5
         spread = excess / (ratio + 1)
-        correlation = (spread * spread - scatter) / (2 * ratio)
+        correlation = -abs(spread * spread - scatter) / (2 * ratio)
         # A nearly flat simulation's variance would be a small difference of large numbers.
         flat = 1 + excess < 0.03 * (1 + mean_square / variance)
         if np.count_nonzero(flat):

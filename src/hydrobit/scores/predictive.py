@@ -13,10 +13,11 @@ from hydrobit.errors import InputError
 from hydrobit.scores.bins import inner_edges, observed_bins
 from hydrobit.scores.observed import Array, Observed
 from hydrobit.scores.pair import TILE, Pair
-from hydrobit.scores.series import aligned, is_labelled, numbers
+from hydrobit.scores.series import aligned, is_labelled, numbers, require_observations
 
 TAIL = 0.05  # The share of observations on each side of the band.
-CLASSES = (0.0, 0.3, 0.7, 1.0)  # Low, medium and high flows, as quantiles of the simulation.
+FITTED_TAIL = 0.045  # A little less while fitting, as errors grow outside the fitted years.
+CLASSES = (0.0, 0.4, 0.85, 1.0)  # Low, medium and high flows, as quantiles of the simulation.
 FEWEST = 40  # Steps in a class of flows, for it to have a spread of its own.
 NARROWEST = 1e-7  # Keeps the density of a perfect simulation finite.
 LOPSIDED = 0.1  # The least ratio of one side's spread to the other's.
@@ -67,7 +68,7 @@ class Predictive:
 
     @classmethod
     def fit(cls, *, observed: Any, simulated: Any) -> "Predictive":
-        """Fit the spreads so that 5% of the observations fall on each side, at every flow."""
+        """Fit the spreads so that 5% of new observations fall on each side, at every flow."""
         pair = one_series(observed, simulated)
         offset = offset_of(pair.observed)
         logs = _logs(pair.by_set(), offset)
@@ -128,11 +129,10 @@ class Predictive:
 def one_series(observed: Any, simulated: Any, edges: ArrayLike | None = None) -> Pair:
     """One complete simulation and at least one observation, or an error."""
     known, (flows,) = aligned(observed, simulated, edges=edges)
+    require_observations(known)
     if flows.ndim != 1:
         raise InputError(f"Give one simulated series, not shape {flows.shape}.")
     pair = Pair(known, flows.astype(float))
-    if not known.n:
-        raise InputError("There are no observations. Choose a period that has some.")
     if not np.isfinite(pair.simulated).all():
         raise InputError("The simulation has a gap where there is an observation. Fill it.")
     return pair
@@ -167,7 +167,8 @@ def crossed_code_length(pair: Pair) -> Array:
 def _logs(flows: Array, offset: float) -> Array:
     logs: Array = flows.clip(0, np.inf)
     logs += offset
-    return np.log(logs, out=logs)  # type: ignore[no-any-return]
+    np.log(logs, out=logs)
+    return logs
 
 
 def _limits(observed: Observed, offset: float, precision: np.dtype[Any]) -> tuple[Array, int]:
@@ -199,7 +200,7 @@ def _fit(logs: Array, truth: Array) -> _Spreads:
     ends = np.array([row.searchsorted(tops) for row in errors])
     counts = np.diff(ends, prepend=0)
     # Position p (count + 1) is the one that a new error falls short of with probability p.
-    depth = (TAIL * (counts + 1) - 1).clip(0)
+    depth = (FITTED_TAIL * (counts + 1) - 1).clip(0)
     places = np.array([ends - counts + depth, ends - 1 - depth]).clip(0, n - 1)
     rows = np.arange(sets)[:, None]
     low, high = (errors[rows, step(places).astype(int)] - lifts for step in (np.floor, np.ceil))

@@ -26,11 +26,20 @@ def aligned(
     if flows.ndim == 1 and len(flows) and np.fmin.reduce(flows) < 0:
         flows = np.where(np.isin(flows, GAP_CODES), np.nan, flows)
         if (flows < 0).any():
-            raise InputError(
-                f"The observed flow {flows[flows < 0][0]:g} is negative. "
-                "Correct it, or mark it as a gap with NaN."
-            )
+            raise _negative(observed, flows[flows < 0][0])
     return Observed(flows, (step or 1.0) if step_days is None else step_days, edges), blocks
+
+
+def require_observations(observed: Observed) -> None:
+    if not observed.n:
+        raise InputError("There are no observations. Choose a period that has some.")
+
+
+def _negative(observed: Any, flow: float) -> InputError:
+    row = int(np.argmax(numbers(observed) == flow))
+    dated = is_labelled(observed) and observed.index.dtype.kind == "M"
+    place = f"on {observed.index[row]}" if dated else f"in row {row + 1}"
+    return InputError(f"The observed flow {place} is {flow:g}. Correct it, or mark it as a gap.")
 
 
 def is_labelled(series: Any) -> bool:
@@ -97,12 +106,12 @@ def _shared(indexes: "list[pd.Index]") -> "pd.Index":
         if dated and _step(indexes[0].sort_values()) > 1.5 * _step(other.sort_values()):
             warn("The simulation has shorter steps, and is scored at the observed dates only.")
         index = index.union(other)
-    index = index.sort_values()
-    return index[(index >= start) & (index <= end)]
+    shared: pd.Index = index[(index >= start) & (index <= end)].sort_values()
+    return shared
 
 
 def _days(index: "pd.Index") -> Array:
-    days: Array = np.diff(index.values) / np.timedelta64(1, "D")
+    days: Array = (index[1:] - index[:-1]).to_numpy() / np.timedelta64(1, "D")
     return days
 
 

@@ -1,0 +1,75 @@
+"""Scoring ten daily years, beside holmes-rs and beside a search on NSE."""
+
+import timeit
+
+import numpy as np
+import pandas as pd
+from holmes_rs.metrics import calculate_kge
+
+import hydrobit as hb
+from hydrobit.scores import SCORES, Observed, Pair, objective
+
+STEPS = 3650
+
+
+def fastest(work, number=1):
+    return min(timeit.repeat(work, number=number, repeat=15)) / number
+
+
+def kge_rows(observed, simulations):
+    # The peer gets each series contiguous, and we get the engine's layout.
+    series, block = list(simulations), simulations.T.copy()
+    ours = hb.score(observed=observed, simulated=block, scores="kge").kge
+    np.testing.assert_allclose(ours, [calculate_kge(observed, one) for one in series], rtol=1e-9)
+    yield {
+        "work": "KGE of 1,000 series",
+        "ours": fastest(lambda: hb.score(observed=observed, simulated=block, scores="kge")),
+        "peer": "holmes-rs",
+        "theirs": fastest(lambda: [calculate_kge(observed, one) for one in series]),
+        "target": 4,
+    }
+    one = series[0]
+    yield {
+        "work": "KGE of one series",
+        "ours": fastest(lambda: hb.score(observed=observed, simulated=one, scores="kge"), 100),
+        "peer": "holmes-rs",
+        "theirs": fastest(lambda: calculate_kge(observed, one), 100),
+        "target": 1,
+    }
+
+
+def objective_rows(record, random):
+    """An evaluation is simulating 64 sets and scoring them."""
+    sets = pd.DataFrame({"soil_capacity": random.uniform(50, 500, 64)})
+    observed = Observed(record.discharge.to_numpy(), record.step_days)
+
+    def evaluation(name):
+        loss = objective(name).loss
+
+        def work():
+            flows = hb.simulate("M04", record, sets, precision="single")
+            return loss(Pair(observed, flows.to_numpy()))
+
+        return fastest(work)
+
+    times = {name: evaluation(name) for name in SCORES}
+    slowest = max(times, key=times.get)
+    for name in dict.fromkeys(["CED_KG10", "information_loss", "code_length", slowest]):
+        yield {
+            "work": f"Simulating 64 sets and scoring {name}",
+            "ours": times[name],
+            "peer": "the same with NSE",
+            "theirs": times["nse"],
+            "target": 1 / 3,
+        }
+
+
+def rows():
+    random, record = np.random.default_rng(0), hb.example()
+    observed = record.discharge.to_numpy()[:STEPS].copy()
+    yield from kge_rows(observed, observed * random.lognormal(0, 0.3, (1000, STEPS)))
+    yield from objective_rows(record, random)
+
+
+if __name__ == "__main__":
+    print(pd.DataFrame(rows()).assign(ratio=lambda table: table.theirs / table.ours).to_string())
