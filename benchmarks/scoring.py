@@ -7,6 +7,9 @@ import pandas as pd
 from holmes_rs.metrics import calculate_kge
 
 import hydrobit as hb
+from hydrobit.engine.forcing import forcing_of
+from hydrobit.engine.machine import machine
+from hydrobit.models import model
 from hydrobit.scores import SCORES, Observed, Pair, objective
 
 STEPS = 3650
@@ -40,17 +43,15 @@ def kge_rows(observed, simulations):
 
 def objective_rows(record, random):
     """An evaluation is simulating 64 sets and scoring them."""
-    sets = pd.DataFrame({"soil_capacity": random.uniform(50, 500, 64)})
-    observed = Observed(record.discharge.to_numpy(), record.step_days)
+    m04 = model("M04")
+    typical = [parameter.typical for parameter in m04.definitions.values()]
+    sets = typical * random.uniform(0.7, 1, (64, len(typical)))
+    engine, forcing = machine(m04, len(sets), 32), forcing_of(record).part(0, STEPS, np.float32)
+    observed = Observed(record.discharge.to_numpy()[:STEPS], record.step_days)
 
     def evaluation(name):
         loss = objective(name).loss
-
-        def work():
-            flows = hb.simulate("M04", record, sets, precision="single")
-            return loss(Pair(observed, flows.to_numpy()))
-
-        return fastest(work)
+        return fastest(lambda: loss(Pair(observed, engine.run(sets, forcing))))
 
     times = {name: evaluation(name) for name in SCORES}
     slowest = max(times, key=times.get)

@@ -126,8 +126,8 @@ class Pair:
     def by_set(self) -> Array:
         """A copy of the block as [sets, time], in which each simulation is contiguous."""
         copy = np.empty(self.simulated.shape[::-1], self.simulated.dtype)
-        for top in range(0, self.observed.n, 256):  # In strips, a transpose stays in cache.
-            copy[:, top : top + 256] = self.simulated[top : top + 256].T
+        for top in range(0, self.observed.n, 128):  # In strips, a transpose stays in cache.
+            copy[:, top : top + 128] = self.simulated[top : top + 128].T
         return copy
 
     @lazy

@@ -153,7 +153,7 @@ def crossed_code_length(pair: Pair) -> Array:
     truth = _logs(observed.values.astype(precision), offset)
     halves = slice(0, observed.n // 2), slice(observed.n // 2, None)
     flows, total = pair.by_set(), np.zeros(pair.sets)
-    width = max(2 * TILE // observed.n, 1)
+    width = max(4 * TILE // observed.n, 1)
     for left in range(0, pair.sets, width):
         logs = [_logs(flows[left : left + width, half], offset) for half in halves]
         for fitted, coded in ((0, 1), (1, 0)):
@@ -231,7 +231,8 @@ def _interpolate(logs: Array, spreads: _Spreads) -> Array:
 
 def _bits(logs: Array, spreads: _Spreads, limits: Array, bins: int) -> Array:
     """The bits that each set needs for all the observations, which lie between these limits."""
-    below, above = _student(1 - TAIL) / _interpolate(logs, spreads)
+    reach = _interpolate(logs, spreads)
+    below, above = np.divide(_student(1 - TAIL), reach, out=reach)
     ends = []
     for limit in limits:
         distance = limit - logs

@@ -47,6 +47,8 @@ def evaluate(components: Callable[[Pair], Parts], pair: Pair) -> Array:
     if not pair.observed.n or not pair.sets:
         return np.full((1, pair.sets), np.nan)
     with np.errstate(all="ignore"):
+        # NumPy copies rows shorter than its buffer before it broadcasts. errstate resets this.
+        np.setbufsize(1024)
         rows = np.vstack(components(pair), dtype=float)
         rows[:, pair.broken | ~np.isfinite(rows).all(axis=0)] = np.nan
     return rows

@@ -23,7 +23,7 @@ def aligned(
     if type(observed) is not np.ndarray and all(map(is_labelled, series)):
         series, step = _by_label(series)
     flows, *blocks = map(numbers, series)
-    if flows.ndim == 1 and len(flows) and np.fmin.reduce(flows) < 0:
+    if flows.ndim == 1 and len(flows) and not flows[flows.argmin()] >= 0:
         flows = np.where(np.isin(flows, GAP_CODES), np.nan, flows)
         if (flows < 0).any():
             raise _negative(observed, flows[flows < 0][0])
