@@ -1,0 +1,55 @@
+"""Potential evaporation where no series of it is given."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from hydrobit.errors import InputError
+from hydrobit.records.axis import Axis
+from hydrobit.records.table import Floats, Table
+from hydrobit.records.units import DAY
+
+
+def oudin(temperature: Floats, axis: Axis, latitude: float) -> Floats:
+    """Oudin et al. (2005) from each day's mean temperature, spread evenly over its steps."""
+    import pyet
+
+    days = axis.index().normalize()
+    daily = pd.Series(temperature, days).groupby(level=0).mean()
+    pet = pyet.oudin(daily, math.radians(latitude))
+    return np.asarray(pet.reindex(days), dtype=float) * (axis.step / DAY) + 0.0
+
+
+def seasonal(table: Table, axis: Axis) -> Floats:
+    """HBV-light's evaporation in mm a day: for each month, each calendar day or each step."""
+    column = table.columns[0]
+    means = table.numbers(column)
+    means = means[: len(means) - int(np.isfinite(means)[::-1].argmax())]
+    if (bad := ~(means >= 0)).any():
+        raise table.fault(column, bad.argmax(), "is not a mean evaporation. Correct it.")
+    dates = axis.index()
+    # The table has no 29 February, so that day repeats the 28th.
+    day = np.asarray(dates.day_of_year - 1 - (dates.is_leap_year & (dates.day_of_year > 59)))
+    if len(means) == 12:
+        daily = np.interp(day + 0.5, (np.arange(12) + 0.5) * 365 / 12, means, period=365)
+    elif len(means) in (365, 366):
+        daily = means[day if len(means) == 365 else day + (np.asarray(dates.month) > 2)]
+    elif len(means) == axis.length:
+        return means
+    else:
+        raise InputError(
+            f"{table.source} has {len(means)} values without dates. "
+            f"It needs 12, 365, or one for each of the {axis.length} steps."
+        )
+    return np.asarray(daily * (axis.step / DAY))
+
+
+def radiation_limit(latitude: float | None) -> float:
+    """The mm a day that a year's mean net radiation could evaporate under clear skies.
+
+    Sunlight above the atmosphere averages 340 W/m², or 12 mm a day, and falls with latitude as
+    the second Legendre polynomial. About half of it is left as net radiation at the ground.
+    """
+    sine = math.sin(math.radians(latitude or 0))
+    return 0.5 * 12 * (1 - 0.477 * (3 * sine**2 - 1) / 2)

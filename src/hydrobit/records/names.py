@@ -1,0 +1,84 @@
+"""What a column's header says: which variable, in which unit."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from hydrobit.records.units import parse_unit
+
+# Groups before a bar are preferred to those after it. Two columns of one group are ambiguous.
+_SYNONYMS = {
+    "date": "date | datetime dates timestamp datum fecha yyyymmdd ddmmyyyy datesr messdatum"
+    " dateheure datumzeit | data time zeit day jour t index",
+    "clock": "time hhmm hhmmss uhrzeit zeit heure hora hour hr hh",
+    "year": "year yr yyyy yy y jahr annee ano",
+    "month": "month mnth mon mo mm m monat mois mes",
+    "day": "day dy dd d tag jour dia",
+    "day of year": "doy dayofyear jday julianday",
+    "minute": "minute min mi",
+    "zone": "tzcd timezone tz",
+    "gauge": "gaugeid gauge siteno site siteid station stationid basin basinid catchment id",
+    "precipitation": "precipitation | p pr prcp prec precip precipitations ppt pcp tp ptot rr"
+    " niederschlag precipitacion precipitazione precipitacao neerslag"
+    " | rain rainfall pluie regen lluvia chuva",
+    "pet": "pet | potentialevaporationfaopenmanmonteith | potentialevaporation"
+    " potentialevapotranspiration potentialevaporationera5land potevap potet pe pev et0 eto etp"
+    " etpot epot ep etref refet referenceet referenceevapotranspiration petsim pethargreaves"
+    " petoudin petpm petfao evspsblpot | turc oudin penman hargreaves makkink hamon"
+    " | e et evap evaporation evapotranspiration verdunstung",
+    "temperature": "temperature | t temp tmean tavg tave tair ta tas tm tg t2m tmp tmoy"
+    " temperatur temperatura",
+    "minimum temperature": "tmin tn tasmin mint tempmin mintemp temperaturemin mintemperature"
+    " minimumtemperature",
+    "maximum temperature": "tmax tx tasmax maxt tempmax maxtemp temperaturemax maxtemperature"
+    " maximumtemperature",
+    "discharge": "discharge | dischargespec specificdischarge qspec | q qobs flow streamflow"
+    " runoff riverflow riverdischarge dischargevol debit abfluss durchfluss caudal portata vazao",
+}
+_RANKS = {
+    role: {name: rank for rank, group in enumerate(groups.split("|")) for name in group.split()}
+    for role, groups in _SYNONYMS.items()
+}
+_QUALIFIER = re.compile(
+    r"obs|observed|measured|mean|avg|average|daily|hourly|total|sum|air|areal|2m|rate|utc|local"
+)
+
+
+def key(header: str) -> str:
+    """A name without case, accents, spaces and punctuation."""
+    return "".join(_words(header))
+
+
+def _words(text: str) -> list[str]:
+    letters = unicodedata.normalize("NFKD", text).casefold()
+    return re.findall(r"[^\W_]+", re.sub("[\u0300-\u036f]", "", letters))
+
+
+@lru_cache(maxsize=4096)
+def split_header(header: str) -> tuple[str, str]:
+    """The name and the unit of headers such as `Q (m3/s)`, `precip_mm` and `Qls`."""
+    if len(header) > 200:
+        return header, ""
+    if match := re.fullmatch(r"(.+?)\s*[(\[](.*)[)\]]", header):
+        return match[1], match[2].strip()
+    for gap in re.finditer(r"(?i),? in |[\s_,/.]+|(?<=^[qp])(?=mm|ls|m3)", header):
+        if gap.start() and parse_unit(header[gap.end() :]):
+            return header[: gap.start()], header[gap.end() :]
+    return header, ""
+
+
+@lru_cache(maxsize=4096)
+def roles(header: str) -> dict[str, int]:
+    """What a column of this name may hold, each with its rank: the lower the likelier."""
+    words = _words(split_header(header)[0])
+    bare = "".join(word for word in words if not _QUALIFIER.fullmatch(word))
+    return {
+        role: ranks[name]
+        for role, ranks in _RANKS.items()
+        for name in (bare, key(header))
+        if name in ranks
+    }
+
+
+def is_called(header: str, name: str) -> bool:
+    return bool(key(name)) and key(name) in (key(header), key(split_header(header)[0]))
