@@ -1,0 +1,1 @@
+"""Comparing models, and the experiments of the two papers."""
