@@ -6,6 +6,7 @@ That step is then taken along the parabolas, without evaluating the laws again. 
 lane stays where it is, so its result does not depend on its neighbours.
 """
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, reduce
@@ -135,10 +136,12 @@ def _iterate(
         gradient = code.fma(dt, slope, 1)
         inverse = 1 / gradient
         newton = excess * inverse
-        move = newton / code.minimum(code.fma(newton * inverse, bend * (dt * 0.5), -1), -0.25)
+        # Halley's factor is bounded, so that a short move always means that the root is near.
+        factor = code.fma(newton * inverse, bend * (dt * 0.5), -1)
+        move = newton / code.minimum(code.maximum(factor, -2), -0.25)
         moved = storage + move
 
-        short = abs(move) <= total + least
+        short = abs(bend * move + slope) < math.inf
         for rate in drains.bends:
             gentle = abs(move * at(rate)) <= SHORT_STEP[code.bits]
             short &= gentle if rate in dry.bends else gentle | (at.values["inflow"] <= 0)
@@ -154,7 +157,9 @@ def _iterate(
         reached = code.fma(dt, flux, storage)
         leap = storage * elementary.power(total / reached, reached * inverse / storage)
         guess = code.select(abs(move) <= storage * 0.1, moved, leap)
-        inside = (guess > low) & (guess < high)
+        # Leaps can circle the root, so every other one of the later rounds bisects.
+        trusted = code.select(rounds >= 6, rounds & 1, code.index(0)) <= 0
+        inside = (guess > low) & (guess < code.select(trusted, high, low))
         guess = code.select(inside, guess, code.maximum((low + high) * 0.5, least))
         for slot, value in zip(slots, (code.select(done, storage, guess), low, high), strict=True):
             code.store(slot, value)

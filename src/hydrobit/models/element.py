@@ -49,6 +49,15 @@ class Parameter:
     """Whether the range starts at one time step, since anything shorter acts the same."""
     spread: float = 0.25
     """The prior's standard deviation, as a share of the range."""
+    most: float = 1e9
+    """The largest value that means anything. Users may go beyond the range, up to this."""
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """A share stays a share, and a scale stays positive."""
+        share = self.unit == "-" and self.high <= 1 and not self.log
+        least = 1e-12 if self.log or self.duration else 0 if self.low >= 0 else -self.most
+        return max(least, -1) if share else least, 1 if share else self.most
 
     def scaled(self, value: Any) -> Any:
         """A value's place in the range, from 0 to 1."""

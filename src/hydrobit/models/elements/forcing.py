@@ -13,8 +13,12 @@ PRECIPITATION = Element(
     role=Role.PRECIPITATION,
     summary="Corrects the measured precipitation",
     source="Kavetski and Fenicia (2011)",
-    formulas={"outflow": "inflow * scale * season", "correction": "outflow - inflow"}
-    | {"scale": "factor", "season": "1"},
+    formulas={
+        "scale": "factor",
+        "season": "1",
+        "outflow": "inflow * scale * season",
+        "correction": "outflow - inflow",
+    },
     gains=("correction",),
     parameters={
         "factor": Parameter("True over measured", "-", 0.5, 2, 1, log=True, spread=0.15),
@@ -30,20 +34,35 @@ PRECIPITATION = Element(
     },
 )
 
+_LEAVES = "1 - dormancy / (1 + exp((warmed - leaf_point) / 2.5))"
+
 EVAPORATION = Element(
     name="evaporation",
     role=Role.DEMAND,
     summary="Turns potential evaporation into the demand that stores meet",
     source="Fenicia et al. (2014)",
+    memories={"warmth": "5"},
     formulas={"outflow": "inflow", "unmet_demand": "factor * demand"},
+    updates={"warmth": "warmed"},
     parameters={
         "factor": Parameter("Demand over potential evaporation", "-", 0.1, 3, 1, spread=0.1),
         "mean": Parameter("Yearly mean demand", "mm/d", 0.1, 8, 1.8, log=True),
+        "dormancy": Parameter("Share of demand lost without leaves", "-", -1, 1, 0.2, off=0),
+        "leaf_point": Parameter("Warmth at which leaves come out", "°C", -5, 20, 8),
+        "leaf_time": Parameter("Time over which warmth builds", "d", 3, 120, 20, log=True),
         **_SWINGS,
     },
     options={
+        "leaves": Option(
+            "The factor follows the warmth of past weeks, as leaves do",
+            {
+                "warmed": "temperature + (warmth - temperature) * exp(-dt / leaf_time)",
+                "unmet_demand": f"factor * demand * ({_LEAVES})",
+            },
+            group="season",
+        ),
         "seasonal": Option(
-            "The factor follows the season, as leaves do",
+            "The factor follows the season",
             {"unmet_demand": f"factor * demand * {_WAVE}"},
             group="season",
         ),

@@ -60,7 +60,7 @@ ROUTING = Element(
     parameters={
         "x2": Parameter("Groundwater exchange", "mm/d", -15, 10, 0, spread=0.08),
         "x3": Parameter("Routing capacity", "mm", 1, 2000, 90, log=True),
-        "x4": Parameter("Base of the unit hydrograph", "d", 0.04, 12, 1.7, log=True),
+        "x4": Parameter("Base of the unit hydrograph", "d", 0.04, 12, 1.7, log=True, most=366),
     },
     prefixed=False,
 )

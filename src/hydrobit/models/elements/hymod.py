@@ -52,8 +52,8 @@ ROUTING = Element(
     },
     parameters={
         "alpha": Parameter("Share of quick flow", "-", 0.01, 0.99, 0.6),
-        "Rs": Parameter("Recession of the slow store", "1/d", 5e-4, 0.2, 0.02, log=True),
-        "Rq": Parameter("Recession of the quick stores", "1/d", 0.1, 0.99, 0.6),
+        "Rs": Parameter("Recession of the slow store", "1/d", 5e-4, 0.2, 0.02, log=True, most=1),
+        "Rq": Parameter("Recession of the quick stores", "1/d", 0.1, 0.99, 0.6, most=1),
     },
     prefixed=False,
     searched=False,

@@ -27,13 +27,28 @@ INFILTRATION = Element(
     role=Role.SURFACE,
     summary="Sheds rain that falls faster than the ground takes it",
     source="Horton (1933)",
+    memories={"cold": "0"},
     formulas={
-        "outflow": "min(inflow, capacity * tanh(inflow / capacity))",
+        "open": "1",
+        "outflow": "open * min(inflow, capacity * tanh(inflow / capacity))",
         "excess": "inflow - outflow",
     },
+    updates={"cold": "cooled"},
     outflows=("outflow", "excess"),
     parameters={
-        "capacity": Parameter("Fastest infiltration", "mm/d", 5, 3000, 200, log=True, off=3000)
+        "capacity": Parameter("Fastest infiltration", "mm/d", 5, 3000, 200, log=True, off=3000),
+        "sealed": Parameter("Share of the ground that frost seals", "-", 0, 1, 0.15, off=0),
+        "frost_point": Parameter("Ground temperature that seals half of it", "°C", -10, 6, -2),
+        "frost_time": Parameter("Time for the ground to cool", "d", 3, 120, 25, log=True),
+    },
+    options={
+        "frost": Option(
+            "Frozen ground takes less",
+            {
+                "cooled": "temperature + (cold - temperature) * exp(-dt / frost_time)",
+                "open": "1 - sealed / (1 + exp((cooled - frost_point) / 1.5))",
+            },
+        )
     },
 )
 

@@ -57,7 +57,7 @@ _LEAKING = Option(
     losses=("leakage",),
 )
 _LOSSES = {
-    "reach": Parameter("Share of unmet demand in reach", "-", 0.003, 1, 0.1, log=True, off=0.003),
+    "reach": Parameter("Share of unmet demand in reach", "-", 0.003, 1, 0.1, log=True, off=0.003, most=1),
     "leak": Parameter("Fastest leakage", "mm/d", 0.003, 5, 0.15, log=True, off=0.003),
 }
 

@@ -1,0 +1,1 @@
+"""Fitting parameters, evolving structures, choosing among them, and their uncertainty."""

@@ -1,0 +1,141 @@
+"""Local search of parameters: Levenberg-Marquardt, with the lanes doing the work.
+
+One block gives every derivative, and a second tries many dampings and step lengths at once.
+Any objective can be descended, since the curvature comes from the simulations' derivatives and
+only the gradient from the objective.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from hydrobit.engine.forcing import Array
+from hydrobit.scores import Pair, objective
+from hydrobit.search.problem import EXACT, LANES, Problem
+from hydrobit.search.space import Space
+
+NUDGE = 1e-3
+"""The step of the finite differences in the unit cube: well above single precision's noise."""
+GUIDE = objective("nse=0.5,sqrt_nse=0.5")
+"""Leads the way for objectives that are not sums of squares."""
+_DAMPINGS = np.repeat(6.0 ** np.arange(-4, 4), 4)
+_STIFFNESS = np.tile([0.5, 1.0, 2.0, 5.0], 8)
+
+
+def penalised(problem: Problem, space: Space, points: Array, pair: Pair) -> Array:
+    """The objective, raised for distance from typical values. A perfect fit stays perfect."""
+    loss = problem.objective.loss(pair)
+    if not problem.prior:
+        return loss
+    distance = np.square((points - space.typical) / space.spread).sum(axis=1)
+    return np.asarray(loss * np.exp(np.sign(loss) * problem.prior * distance))
+
+
+def improve(
+    problem: Problem, space: Space, point: Array, rounds: int, tolerance: float, seed: int
+) -> tuple[Array, int]:
+    """A point no worse than the given one, and the evaluations spent."""
+    if not len(space):
+        return point, 0
+    rng, spent = np.random.default_rng(seed), 0
+    if not problem.objective.squares:
+        guided, spent = _descend(replace(problem, objective=GUIDE), space, point, rounds, 1e-3, rng)
+        both = np.array([guided, point])
+        pair = problem.pair(space, both)
+        if _exact(pair):
+            return guided, spent
+        point = both[penalised(problem, space, both, pair).argmin()]
+    point, more = _descend(problem, space, point, rounds, tolerance, rng)
+    return point, spent + more
+
+
+def _exact(pair: Pair) -> bool:
+    """Whether the first set fits so well that there is nothing left to gain."""
+    return bool(np.ravel(pair.error.mean_square)[0] < (EXACT / 5 * pair.observed.mean) ** 2)
+
+
+def _descend(
+    problem: Problem,
+    space: Space,
+    point: Array,
+    rounds: int,
+    tolerance: float,
+    rng: np.random.Generator,
+) -> tuple[Array, int]:
+    size, spent, stalls, damping, stiffness = len(space), 0, 0, 3.0, 1.0
+    squares = bool(problem.objective.squares)
+    central = 2 * size < LANES
+    for turn in range(rounds):
+        # Where lanes are too few for central differences, the side alternates to cancel the bias.
+        nudges = np.full(size, NUDGE if turn % 2 else -NUDGE)
+        nudges[np.abs(point + nudges - 0.5) > 0.5] *= -1
+        probes = [point[None], point + np.diag(nudges), point - np.diag(nudges)][: 2 + central]
+        points = np.concatenate(probes).clip(0, 1)
+        pair = problem.pair(space, points)
+        spent += len(points)
+        current = penalised(problem, space, points, pair)[0]
+        if not np.isfinite(current) or _exact(pair):
+            break
+        with np.errstate(all="ignore"):
+            gradient, curvature, exact_part = map(np.nan_to_num, _expand(problem, pair, points))
+        pull = 2 * problem.prior / space.spread**2
+        gradient += pull * (point - space.typical)
+        free = np.flatnonzero(~((point <= 0) & (gradient > 0) | (point >= 1) & (gradient < 0)))
+        square, identity = np.ix_(free, free), np.eye(len(free))
+        dampings, stiffnesses = damping * _DAMPINGS, stiffness * _STIFFNESS
+        systems = (curvature[square] + dampings[:, None, None] * identity) * stiffnesses[
+            :, None, None
+        ] + (exact_part + np.diag(pull))[square]
+        pushes = np.tile(-gradient[free], (LANES, 1))
+        if not squares:
+            # Steps in random directions carry on where the objective is rough or flat.
+            widths = np.sqrt(np.abs(np.diagonal(systems[3::4], axis1=1, axis2=2)))
+            pushes[3::4] = 0.02 * widths * rng.standard_normal(widths.shape)
+        trials = np.tile(point, (LANES, 1))
+        try:
+            trials[:, free] += np.linalg.solve(systems, pushes[..., None])[..., 0]
+        except np.linalg.LinAlgError:
+            damping *= 1000
+            continue
+        trials = np.nan_to_num(trials, nan=0.5).clip(0, 1)
+        losses = penalised(problem, space, trials, problem.pair(space, trials))
+        spent += LANES
+        best = int(losses.argmin())
+        if losses[best] < current:
+            point, damping = trials[best], float(np.clip(dampings[best], 1e-2, 1e9))
+            stiffness = 1.0 if squares else float(np.sqrt(stiffnesses[best] * stiffness))
+        else:
+            damping *= 30
+        stalls = stalls + 1 if current - losses[best] <= tolerance * abs(current) else 0
+        if stalls == 2:
+            break
+    return point, spent
+
+
+def _expand(problem: Problem, pair: Pair, points: Array) -> tuple[Array, Array, Array]:
+    """For the logarithm of the loss at the first point: its gradient, the curvature of a sum of
+    squares, and the curvature that comes from the objective being a norm of several parts."""
+    size, observed = points.shape[1], problem.observed
+    ahead, behind = np.arange(1, size + 1), np.arange(size + 1, len(points))
+    behind = behind if len(behind) else np.zeros(size, int)
+    widths = np.diagonal(points[ahead] - points[behind])
+    # A product with this matrix takes the differences, and keeps the first column as it is.
+    differences = np.zeros((len(points), size + 1), np.float32)
+    differences[ahead, ahead], differences[behind, ahead], differences[0, 0] = 1, -1, 1
+
+    products = np.zeros((size + 1, size + 1))
+    for kind, weight in (problem.objective.squares or GUIDE.squares).items():
+        target = observed.transformed(kind, observed.values)
+        columns = observed.transformed(kind, pair.simulated) @ differences
+        columns[:, 0] -= target
+        if kind in problem.weights:
+            columns *= np.sqrt(problem.weights[kind], dtype=np.float32)[:, None]
+        products += weight / target.var() * (columns.T @ columns)
+    curvature = 2 * products[1:, 1:] / np.outer(widths, widths) / products[0, 0]
+    if problem.objective.squares:
+        return 2 * products[0, 1:] / widths / products[0, 0], curvature, 0 * curvature
+    parts = problem.objective.parts(pair)
+    slopes = (parts[:, ahead] - parts[:, behind]) / widths / np.linalg.norm(parts[:, 0])
+    if len(parts) == 1:
+        return slopes[0] * np.sign(parts[0, 0] if problem.objective.normed else 1), curvature, 0 * curvature
+    return parts[:, 0] @ slopes / np.linalg.norm(parts[:, 0]), curvature, slopes.T @ slopes

@@ -1,0 +1,109 @@
+"""What a search may see: the weather up to the end of calibration, and that period's discharge."""
+
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from hydrobit.engine.forcing import Array, Forcing, forcing_of
+from hydrobit.engine.machine import machine
+from hydrobit.models import Model
+from hydrobit.models.value import parse_model
+from hydrobit.records import Record
+from hydrobit.scores import Objective, Observed, Pair
+from hydrobit.search.space import Ranges, Space
+
+LANES = 32
+"""Sets in a block: enough for the derivatives of a large model in one run."""
+EXACT = 3e-4
+"""An RMSE under this share of the mean flow is a perfect fit, as far as single precision tells."""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A fitted model, and what the choice among models needs to know of it."""
+
+    model: Model
+    loss: float
+    error: float
+    """RMSE as a share of the mean flow."""
+    persistence: float
+    """Autocorrelation of the errors from one day to the next."""
+    size: int
+    """The number of fitted parameters."""
+    evaluations: int = 0
+
+    @property
+    def exact(self) -> bool:
+        return self.error < EXACT
+
+    def to_json(self) -> list[Any]:
+        return [str(self.model), *list(vars(self).values())[1:]]
+
+    @classmethod
+    def from_json(cls, fields: list[Any]) -> Self:
+        return cls(parse_model(fields[0]), *fields[1:])
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    forcing: Forcing
+    observed: Observed
+    """The discharge of the last rows of `forcing`, with gaps outside the calibration period."""
+    objective: Objective
+    ranges: Ranges = field(default_factory=dict)
+    prior: float = 0.0
+    """How strongly parameters are drawn to typical values: the loss grows by this share for each
+    squared prior standard deviation."""
+    weights: Mapping[str, Array] = field(default_factory=dict)
+    """For each transform of the flows, the weight that the objective gives each observation."""
+    stop: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def days(self) -> float:
+        return self.observed.n * self.forcing.step_days
+
+    def space(self, model: Model) -> Space:
+        return Space(model, self.forcing.step_days, self.ranges)
+
+    def with_lead_in(self, days: float) -> "Problem":
+        """The same problem, with the simulation starting at most `days` before it is scored."""
+        kept = len(self.observed.series) + round(days / self.forcing.step_days)
+        if kept >= len(self.forcing):
+            return self
+        forcing = self.forcing.part(len(self.forcing) - kept, len(self.forcing), np.float32)
+        return replace(self, forcing=forcing)
+
+    def flows(self, model: Model, values: Array, lanes: int = LANES) -> Array:
+        """The scored rows [time, set] of a single-precision run."""
+        if self.stop.is_set():
+            raise KeyboardInterrupt
+        return machine(model, lanes, 32).run(values, self.forcing)[-len(self.observed.series) :]
+
+    def pair(self, space: Space, points: Array, lanes: int = LANES) -> Pair:
+        return Pair(self.observed, self.flows(space.model, space.values(points), lanes))
+
+    def pair_of(self, model: Model) -> Pair:
+        return Pair(self.observed, self.flows(model, np.array([list(model.parameters.values())])))
+
+    def judge(self, model: Model, evaluations: int = 0) -> Candidate:
+        pair = self.pair_of(model)
+        errors = pair.simulated[:, 0] - self.observed.values
+        day = min(max(round(1 / self.forcing.step_days), 1), len(errors) // 4)
+        with np.errstate(all="ignore"):
+            squares = errors @ errors
+            persistence = np.nan_to_num(errors[day:] @ errors[:-day] / squares)
+            error = np.nan_to_num(np.sqrt(squares / len(errors)) / self.observed.mean, nan=np.inf)
+        loss = self.objective.loss(pair)[0]
+        size = len(self.space(model))
+        return Candidate(model, float(loss), float(error), float(persistence), size, evaluations)
+
+
+def pose(record: Record, calibration: Array, objective: Objective, ranges: Ranges) -> Problem:
+    """The problem of fitting the rows where `calibration` is true."""
+    flows = np.where(calibration, record.data["discharge"].to_numpy(float), np.nan)
+    first, last = np.flatnonzero(~np.isnan(flows))[[0, -1]]
+    forcing = forcing_of(record).part(0, last + 1, np.float32)
+    return Problem(forcing, Observed(flows[first : last + 1], record.step_days), objective, ranges)

@@ -1,0 +1,53 @@
+"""Weighting a sum of squares so that a few badly measured storms cannot decide a fit.
+
+Rain gauges miss some storms and exaggerate others, and errors come in spells. Giving each step
+the inverse of the error variance around it is the likelihood for such errors. It costs a little
+NSE in calibration and gains more on unseen years.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from hydrobit.engine.forcing import Array
+from hydrobit.models import Model
+from hydrobit.scores import Pair
+from hydrobit.search.problem import Problem
+
+WINDOW_DAYS = 45
+FLOOR = 0.3
+"""A share of the mean error variance that every step is assumed to have."""
+
+
+def steadied(problem: Problem, pilots: list[Model]) -> Problem:
+    """The problem with weights from the errors of the pilots' mean flow.
+
+    Only sums of squares can be weighted. Any other objective stays as it is.
+    """
+    observed, squares = problem.observed, problem.objective.squares
+    if not squares:
+        return problem
+    flow = np.mean([problem.pair_of(pilot).simulated[:, 0] for pilot in pilots], axis=0, dtype=float)
+    half = max(round(WINDOW_DAYS / 2 / problem.forcing.step_days), 1)
+    steps = np.arange(observed.n)
+    first, last = (steps - half).clip(0), (steps + half + 1).clip(max=observed.n)
+    weights, targets = {}, {}
+    for kind in squares:
+        targets[kind] = observed.transformed(kind, observed.values)
+        errors = np.square(observed.transformed(kind, flow) - targets[kind]) + 1e-30
+        sums = np.concatenate([[0], errors.cumsum()])
+        inverse = 1 / ((sums[last] - sums[first]) / (last - first) / errors.mean() + FLOOR)
+        # Scaled so that the pilots' weighted loss equals their plain one.
+        weights[kind] = inverse * errors.mean() / (inverse * errors).mean()
+
+    def components(pair: Pair) -> list[Array]:
+        total = np.zeros(pair.sets)
+        for kind, share in squares.items():
+
+            def squared(simulated: Array, target: Array, kind: str = kind) -> Array:
+                return np.asarray(np.square(observed.transformed(kind, simulated) - target))
+
+            total += share / targets[kind].var() * pair.mean(squared, weights[kind], targets[kind])
+        return [total]
+
+    return replace(problem, objective=replace(problem.objective, components=components), weights=weights)

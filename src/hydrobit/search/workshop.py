@@ -1,0 +1,97 @@
+"""Fitting many models: on threads, with checkpoints, and the same on any number of workers."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from hydrobit.journal import Journal
+from hydrobit.models import Model
+from hydrobit.search.descent import improve, penalised
+from hydrobit.search.problem import LANES, Candidate, Problem
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+Progress = Callable[[float, str], None]
+"""Told the share of the work that is done, and a line on where it stands."""
+
+
+def seed_of(*names: object) -> int:
+    """A seed that depends on what is being done, not on when or where."""
+    return int.from_bytes(hashlib.sha256(repr(names).encode()).digest()[:7])
+
+
+def fit(problem: Problem, model: Model, rounds: int, tolerance: float, seed: int) -> Candidate:
+    """Descend from the model's own values. Those that it lacks are sampled first, once with
+    their process switched almost off, so that a child starts no worse than its parent."""
+    space, rng = problem.space(model), np.random.default_rng(seed)
+    known = model.parameters
+    point, spent = space.point(known), 0
+    if new := [i for i, name in enumerate(space.free) if name not in known]:
+        spent = LANES * (1 if len(new) < 4 else 3)
+        points = np.tile(point, (spent, 1))
+        points[:, new] += space.spread[new] * rng.standard_normal((spent, len(new)))
+        off = {name: p.off for name, p in space.free.items() if p.off is not None}
+        points[0] = space.point(off | known)
+        points = np.where((points < 0) | (points > 1), rng.random(points.shape), points)
+        point = points[penalised(problem, space, points, problem.pair(space, points)).argmin()]
+    point, more = improve(problem, space, point, rounds, tolerance, seed)
+    return problem.judge(space.model_at(point), spent + more)
+
+
+@dataclass
+class Workshop:
+    journal: Journal
+    seed: int
+    workers: int = 1
+    progress: Progress = lambda *_: None
+    evaluations: int = 0
+    leader: Candidate | None = None
+    """The best so far, which an interrupted search saves."""
+    history: list[dict[str, float]] = field(default_factory=list)
+
+    def map(self, problem: Problem, work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+        if self.workers == 1:
+            return list(map(work, items))
+        with ThreadPoolExecutor(self.workers) as pool:
+            try:
+                return list(pool.map(work, items))
+            except BaseException:
+                problem.stop.set()
+                raise
+
+    def recall(self, key: str, compute: Callable[[int], Candidate]) -> Candidate:
+        """`compute` gets a seed that follows from the key."""
+        seed = seed_of(self.seed, key)
+        return Candidate.from_json(self.journal.recall(f"{seed:x}", lambda: compute(seed).to_json()))
+
+    def fit_all(
+        self, problem: Problem, models: Iterable[Model], task: str, rounds: int, tolerance: float
+    ) -> list[Candidate]:
+        """`task` tells this call apart from every other of the same run."""
+
+        def work(job: tuple[int, Model]) -> Candidate:
+            key = f"{problem.objective.name} {task} {job[0]} {job[1].structure}"
+            return self.recall(key, lambda seed: fit(problem, job[1], rounds, tolerance, seed))
+
+        fitted = self.map(problem, work, enumerate(models))
+        self.evaluations += sum(candidate.evaluations for candidate in fitted)
+        return fitted
+
+    def report(self, share: float, leader: Candidate, structures: int) -> None:
+        self.leader = leader
+        entry = {"evaluations": self.evaluations, "structures": structures, "loss": leader.loss}
+        self.history.append(entry)
+        self.progress(share, f"{structures} structures, loss {leader.loss:.4g}")
+
+
+@contextmanager
+def one_thread_each() -> Iterator[None]:
+    """The matrices are small, so BLAS's own threads would only compete with the workers."""
+    with threadpool_limits(1, user_api="blas"):
+        yield
