@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import pandas as pd
@@ -30,7 +31,7 @@ def add_header(content: bytes) -> tuple[bytes, int]:
         header = b"gauge\tyear\tmonth\tday\tdischarge (ft3/s)"
     elif re.match(_MOPEX, content):
         edges = [0, 4, 6, 8, 18, 28, 38, 48, 58]
-        spans = list(zip(edges, edges[1:], strict=False))
+        spans = list(pairwise(edges))
         rows = [[line[a:b].strip() for a, b in spans] for line in content.splitlines()]
         header = b"year\tmonth\tday\tP (mm/d)\tPET (mm/d)\tQ (mm/d)\tTmax (C)\tTmin (C)"
     else:

@@ -46,7 +46,8 @@ class Axis:
         return replace(self, start=first, length=max(0, (end - first) // self.step))
 
     def index(self) -> pd.DatetimeIndex:
-        start, step = pd.Timestamp(self.start, unit="s"), pd.Timedelta(seconds=self.step)
+        start, step = pd.Timestamp(self.start, unit="s"), f"{self.step}s"
+        step = {60: "min", 3600: "h", DAY: "D"}.get(self.step, step)
         return pd.date_range(start, periods=self.length, freq=step, unit="us", name="date")
 
 
@@ -86,23 +87,22 @@ class Placement:
 
 def place_rows(table: Table, stamps: Stamps) -> Placement:
     times, offset = stamps.clock, None
+    if stamps.offsets is not None:  # Standard time, which has no jumps.
+        offset = int(stamps.offsets.min())
+        times = times - stamps.offsets + offset
     gaps = np.diff(times)
     regular = len(gaps) > 0 and gaps[0] > 0 and bool((gaps == gaps[0]).all())
     step = int(gaps[0]) if regular else _usual_step(times)
     if step >= DAY - 3600:  # Days are joined by their date, whatever the hour of the reading.
-        times = times - times % DAY
-        step = step if regular and step > DAY else int(_gaps(times).min(initial=366 * DAY))
-        step = DAY if len(np.unique(times[:1000])) == 1 else step
-    elif stamps.offsets is not None:  # Standard time, which has no jumps.
-        offset = int(stamps.offsets.min())
-        times = times - stamps.offsets + offset
-        step, regular = _usual_step(times), False
+        times, offset = stamps.clock - stamps.clock % DAY, None
+        step = int(gaps.min()) if len(gaps := _gaps(times)) else DAY
+        regular = bool((np.diff(times) == DAY).all())
     if not _SHORTEST_STEP <= step <= DAY:
         raise InputError(
             f"{table.source} has a time step of {step_text(step)}. "
             "It must be regular, from a minute to a day."
         )
-    if regular and gaps[0] == step:
+    if regular:
         return Placement(Axis(int(times[0]), step, len(times), offset))
 
     phases = times % step
@@ -130,7 +130,7 @@ def place_rows(table: Table, stamps: Stamps) -> Placement:
 
 
 def _gaps(times: Seconds) -> Seconds:
-    gaps = np.diff(np.sort(times))
+    gaps = np.diff(np.sort(times)).astype(np.int64)
     return gaps[gaps > 0]
 
 
@@ -173,8 +173,8 @@ def resample(series: Series, axis: Axis, variable: str) -> Floats:
     if parts == 1 and shift == 0 and own.length == axis.length:
         return series.values
     values = np.full(Axis(axis.start, fine, axis.length * parts).length, np.nan)
-    inside = series.values[max(0, -shift) : max(0, len(values) - shift)]
-    values[max(0, shift) : max(0, shift) + len(inside)] = inside
+    shared = series.values[max(0, -shift) : max(0, len(values) - shift)]
+    values[max(0, shift) : max(0, shift) + len(shared)] = shared
     if parts == 1:
         return values
     blocks = values.reshape(-1, parts)

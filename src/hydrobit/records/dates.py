@@ -73,7 +73,7 @@ def read_stamps(table: Table, options: Options) -> Stamps | None:
             clock = clock + 60 * np.nan_to_num(table.numbers(minutes)).astype(np.int64)
     for zones in table.likely("zone")[:1]:
         hours = zones.text().map(_ZONES)
-        offsets = offsets if hours.hasnans else hours.to_numpy(np.int64) * 3600
+        offsets = offsets if hours.hasnans else np.asarray(hours * 3600, dtype=np.int64)
     return Stamps(clock, offsets, columns)
 
 
@@ -200,7 +200,7 @@ def _days(table: Table, column: Column, text: "pd.Index[str]", order: str | None
     dotted = "." in text[0]
     text = text.str.replace(r"[-/.,\s]+", "-", regex=True).str.strip("-")
     text = text.str.replace(r"([A-Za-z]{3})[A-Za-z]+", r"\1", regex=True)
-    short = 2 * text.str.contains(r"\d{4}").sum() < len(text)
+    short = 2 * np.count_nonzero(text.str.contains(r"\d{4}")) < len(text)
     orders = [order] if order else ["dmy", "ymd"] if dotted else list(_ORDERS)
     forms = [_ORDERS[name] for name in orders] + list(_SPELLED)
     if not short:
@@ -218,7 +218,7 @@ def _days(table: Table, column: Column, text: "pd.Index[str]", order: str | None
         whole = [d for d, span in zip(whole, spans, strict=True) if span <= max(366, min(spans))]
     for other in whole[1:]:
         if not other.equals(whole[0]):
-            different = text[(other != whole[0]).argmax()]
+            different = text[int((other != whole[0]).argmax())]
             raise InputError(
                 f"{table.source}: dates such as {different} do not show which part is the day "
                 "and which the month. Give --date-order dmy, mdy or ymd."

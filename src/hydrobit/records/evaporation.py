@@ -18,7 +18,7 @@ def oudin(temperature: Floats, axis: Axis, latitude: float) -> Floats:
     days = axis.index().normalize()
     daily = pd.Series(temperature, days).groupby(level=0).mean()
     pet = pyet.oudin(daily, math.radians(latitude))
-    return np.asarray(pet.reindex(days), dtype=float) * (axis.step / DAY) + 0.0
+    return np.asarray(pet.reindex(days) * (axis.step / DAY) + 0.0, dtype=float)
 
 
 def seasonal(table: Table, axis: Axis) -> Floats:

@@ -62,7 +62,9 @@ def split_header(header: str) -> tuple[str, str]:
     if match := re.fullmatch(r"(.+?)\s*[(\[](.*)[)\]]", header):
         return match[1], match[2].strip()
     for gap in re.finditer(r"(?i),? in |[\s_,/.]+|(?<=^[qp])(?=mm|ls|m3)", header):
-        if gap.start() and parse_unit(header[gap.end() :]):
+        # Q_in is an inflow and P_m a mean, more likely than inches and metres.
+        unlikely = re.fullmatch(r"(?i).*[_.][ml]|(q|flow|discharge)[_ .]in", header)
+        if gap.start() and not unlikely and parse_unit(header[gap.end() :]):
             return header[: gap.start()], header[gap.end() :]
     return header, ""
 

@@ -80,7 +80,7 @@ class Table:
         """A column's values, with NaN for every way of writing a gap."""
         code = "" if missing is None else str(missing).strip()
         if column.is_numeric:
-            values = column.cells.to_numpy(float, na_value=np.nan) + 0.0  # -0.0 becomes 0.0
+            values: Floats = column.cells.to_numpy(float, na_value=np.nan) + 0.0  # -0.0 becomes 0.0
         else:
             values = self._parse(column, code) + 0.0
         if re.fullmatch(_PLAIN, code := code.replace(",", ".")):

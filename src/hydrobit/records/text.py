@@ -29,7 +29,7 @@ _DATE = re.compile(rf"(?:{_DAY})(?:[t ]\s*{_TIME})?", re.I)
 _NUMBER = re.compile(rf"[+−-]?[.,]?\d[\d.,'\xa0\u202f]*(?:e[+-]?\d+)?|{_TIME}", re.I)
 # One cell of aligned text. Quoted text, a date with its time and a name with its unit have spaces.
 _TOKEN = re.compile(
-    rf'"[^"]*"|(?:{_DAY})(?: {_TIME})?(?!\S)|\S+ [(\[][^()\[\]]{{1,40}}[)\]]|[^ \t]+', re.I
+    rf'"[^"]*"|(?:{_DAY})(?: {_TIME})?(?!\S)|\S+ [(\[][^()\[\]]{{1,40}}[)\]]|\S+', re.I
 )
 _COMMENT = r"(?:#(?![A-Z/0]+[!?]|N/A)|```|//|%)"
 # Before 3.1, pandas rounds the last digit unless it is asked not to.
@@ -94,8 +94,8 @@ def _separator(sample: list[str], decimal: str | None) -> str:
             broken = sum(c[:1].isdigit() and _kind(c) == "w" for row in whole for c in row)
             damage[separator] = broken + 3 * (len(rows) - len(whole)), len(whole)
     best = min(damage, key=lambda separator: damage[separator][0], default="\t")
-    single = sum(_kind(line.strip()) in "dn" for line in sample)
-    return best if best in damage and 2 * damage[best][1] > single else "\t"
+    lone = [_kind(line.strip()) in "dn" for line in sample]
+    return best if best in damage and (2 * damage[best][1] > sum(lone) or not lone[0]) else "\t"
 
 
 def _layout(lines: list[str], separator: str, names: Sequence[str], source: str) -> _Layout:
@@ -106,7 +106,8 @@ def _layout(lines: list[str], separator: str, names: Sequence[str], source: str)
     if max(map(len, sample)) > MAX_COLUMNS:
         raise InputError(f"{source} has over {MAX_COLUMNS} columns. Save those of one catchment.")
     dated = [row for row in sample if "d" in _kinds(row) and "n" in _kinds(row)]
-    kinds = Counter(map(_kinds, dated or sample)).most_common(1)[0][0]
+    counts = Counter(map(_kinds, dated or sample))
+    kinds = max(counts, key=lambda kinds: counts[kinds] * (kinds.count("n") + kinds.count("d")))
     anchor = kinds.index("d" if "d" in kinds else "n")
 
     def recognised(row: list[str]) -> int:
@@ -141,7 +142,7 @@ def _layout(lines: list[str], separator: str, names: Sequence[str], source: str)
     start, units = top + 1, [""] * len(rows[top])
     for number in range(top + 1, len(rows)):
         if _has_values(rows[number]) or (any(rows[number]) and "w" not in _kinds(rows[number])):
-            if not re.fullmatch(r"[-=\s|+]+", lines[number]):  # a rule below the header
+            if len(kinds) == 1 or re.search(r"\w", lines[number]):  # Else a rule, or no units.
                 break
             start = number + 1
         elif any(rows[number]):
@@ -193,7 +194,7 @@ def parse_text(
         elif (used := ((column := Column("", cells)).text() != "").to_numpy()).any():
             named_end = max((i for i, name in enumerate(header) if name), default=place)
             if place >= len(header) > 0 or (place > named_end and separator == table.decimal):
-                raise _too_wide(source, cells.index[used.argmax()])
+                raise _too_wide(source, cells.index[int(used.argmax())])
             table.columns.append(column)
     if separator != " ":
         _check_short_rows(table, content[offset:] if frame.iloc[:, -1].hasnans else b"", separator)

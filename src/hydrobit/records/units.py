@@ -18,8 +18,8 @@ _NICKNAMES = {"cms": "m3/s", "cumec": "m3/s", "cumecs": "m3/s", "cfs": "ft3/s", 
 _NICKNAMES |= {"mofwaterequivalent": "m"}
 _DEGREES = {"c": (1.0, 0.0), "k": (1.0, 273.15), "f": (5 / 9, 32.0), "0.1c": (0.1, 0.0)}
 _WATER = re.compile(
-    f"({'|'.join(map(re.escape, _MILLIMETRES | _CUBIC_METRES))})s??"
-    rf"(?:/?([1-9]\d*)?({'|'.join(_SECONDS)})s?(?:-?1)?|/?(?:timestep|step|dt|ts))?(/km2|km-2)?"
+    f"({'|'.join(map(re.escape, _MILLIMETRES | _CUBIC_METRES))})"
+    rf"(?:(?:/([1-9]\d*)?)?({'|'.join(_SECONDS)})s?(?:-?1)?|/?(?:timestep|step|dt|ts))?(/km2|km-2)?"
 )
 
 
@@ -37,6 +37,7 @@ class Unit:
 def parse_unit(text: str) -> Unit | None:
     compact = unicodedata.normalize("NFKC", text.replace("º", "°")).lower().replace("−", "-")
     compact = re.sub(r"[\s_^*·{}()\[\]]|(?<!\d)\.|\.(?=\D)", "", compact).replace("per", "/")
+    compact = re.sub(r"(ter|tre|inche)s(?!-)", r"\1", compact)
     compact = _NICKNAMES.get(compact, compact)
     scale = re.sub(r"°|deg(rees?)?|^o(?=[cf])|elsius|elvin|ahrenheit", "", compact)
     if scale in _DEGREES:

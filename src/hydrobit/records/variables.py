@@ -8,7 +8,7 @@ import numpy as np
 from hydrobit.errors import InputError
 from hydrobit.records.axis import Placement, Series, place_rows
 from hydrobit.records.dates import Stamps
-from hydrobit.records.names import key, roles
+from hydrobit.records.names import key, roles, split_header
 from hydrobit.records.options import Options
 from hydrobit.records.record import VARIABLES, Origin
 from hydrobit.records.table import Column, Floats, Table, listing
@@ -97,6 +97,14 @@ def _unit(table: Table, column: Column, variable: str, options: Options) -> Unit
                 f"{table.source}: {column.header!r} says {text}, but was read in {given.text}."
             )
         return given
+    in_header = parse_unit(split_header(column.header)[1])
+    if in_header and stated is None:
+        stated = in_header
+    if in_header and stated and (in_header.kind, in_header.factor) != (stated.kind, stated.factor):
+        raise InputError(
+            f"{table.source}: {column.header!r} is also said to be in {text}. "
+            f"Give the right one as --{variable}-unit."
+        )
     if stated and stated.kind in kinds:
         return stated
     if stated or re.search(r"(?i)\w ?/ ?\w|[a-z][23²³]|-1|\b(mm|ft|feet|acre|mgd|gpm)\b", text):
