@@ -9,6 +9,7 @@ from hydrobit.records.evaporation import radiation_limit
 from hydrobit.records.names import key
 from hydrobit.records.record import Record
 from hydrobit.records.units import parse_unit
+from hydrobit.records.variables import MOST_RAIN
 
 _LOWEST_RATIO, _HIGHEST_RATIO = 0.002, 1.5
 _UNITS = "--discharge-unit (mm, m3/s, l/s or ft3/s)"
@@ -79,9 +80,12 @@ def _discharge(record: Record, days: float) -> Iterator[str]:
         yield f"{where} states no unit and was read as mm. If it is a volume, give {_UNITS}."
     flow = record.data["discharge"].to_numpy()
     if (peak := np.nanmax(flow)) > 900:
-        yield (
+        message = (
             f"{where} reaches {peak:g} mm at {record.dates[int(np.nanargmax(flow))]}. "
             f"Check {_UNITS}, or give the value as --missing if it marks a gap."
         )
+        if peak > MOST_RAIN:
+            raise InputError(message)
+        yield message
     elif days >= 30 and peak == np.nanmin(flow):
         yield f"{where} never changes."

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from hydrobit.errors import InputError
 from hydrobit.records.names import roles
 from hydrobit.records.options import Options
-from hydrobit.records.table import Column, Table
+from hydrobit.records.table import COMPACT_DAY, Column, Table
 from hydrobit.records.units import DAY
 
 Seconds = NDArray[np.int64]
@@ -22,11 +22,15 @@ _CLOCK = (
 )
 _AFTER_DAY = r"(?:[T\s]\s*\d\d?:\d\d.*|T\d\d)$"
 _ORDERS = {"dmy": "%d-%m-%Y", "mdy": "%m-%d-%Y", "ymd": "%Y-%m-%d"}
-_SPELLED = ("%d-%b-%Y", "%b-%d-%Y", "%Y-%b-%d", "%d%b%Y", "%Y%m%d")
-_COMPACT = {6: "%y%m%d", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_SPELLED = ("%d-%b-%Y", "%b-%d-%Y", "%Y-%b-%d", "%d%b%Y", "%Y%m%d", "%Y-%m")
+_COMPACT = {4: "%Y", 6: "%y%m%d", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _ZONES = {"UTC": 0, "GMT": 0, "AST": -4, "EST": -5, "CST": -6, "MST": -7, "PST": -8, "HST": -10}
 _ZONES |= {"EDT": -4, "CDT": -5, "MDT": -6, "PDT": -7, "AKST": -9, "AKDT": -8, "CET": 1, "CEST": 2}
 _LAST_SHORT_YEAR = 2040  # 41 is 1941.
+_LIKE_A_DATE = (
+    r"\s*(\d+[-/.]\d+[-/.]\d|\d{1,4}\W{0,2}[A-Za-z]{3,9}\W{0,2}\d\d|[A-Za-z]{3,9}\W+\d+\W+\d\d"
+    rf"|{COMPACT_DAY}\b)"
+)
 _NOT_A_DATE = "is not a date like the others. Correct it; 2001-12-31 is always understood."
 
 
@@ -65,7 +69,7 @@ def read_stamps(table: Table, options: Options) -> Stamps | None:
         clock, offsets = _from_text(table, columns[0], options.date_order)
 
     times = [column for column in table.likely("clock") if column not in columns]
-    if times and not (clock % DAY).any():
+    if times and not (clock % DAY).any() and not pd.Index(clock).is_unique:
         columns.append(times[0])
         time, offsets = _times_of_day(table, times[0], times[0].text())
         clock = clock + time
@@ -87,28 +91,18 @@ def _date_columns(table: Table, options: Options) -> list[Column]:
     for parts in (("year", "month", "day"), ("year", "day of year")):
         if all(found := [table.likely(part) for part in parts]):
             return [columns[0] for columns in found]
-    found_by_content = [column for column in unnamed if _holds_dates(column, numbers=False)]
     by_name = [column for column in table.likely("date") if roles(column.header)["date"] < 2]
-    compact = [
-        column
-        for column in table.columns[:1]
-        if column in unnamed and column.is_numeric and column.cells.between(18e6, 22e6).all()
-    ]
-    return (found_by_content or by_name or compact)[:1]
+    return ([column for column in unnamed if _holds_dates(column, numbers=False)] or by_name)[:1]
 
 
 def _holds_dates(column: Column, *, numbers: bool) -> bool:
-    first = column.cells.iloc[:200].dropna()
+    """`numbers` allows any large number, such as a spreadsheet's count of days."""
     if column.cells.dtype.kind == "M":
         return True
-    if column.is_numeric:
-        return numbers and len(first) > 0 and bool(first.min() >= 10_000)
-    dated = first.astype(str).str.match(
-        r"\s*(\d+[-/.]\d+[-/.]\d|\d+\W{0,2}[A-Za-z]{3,9}\W{0,2}\d\d|[A-Za-z]{3,9}\W+\d+\W+\d\d"
-        + r"|\d{8})" * numbers
-        + ")" * (not numbers)
-    )
-    return 2 * int(dated.sum()) > len(first)
+    first = column.cells.iloc[:200].dropna()
+    if column.is_numeric and numbers:
+        return bool(len(first) and first.min() >= 10_000)
+    return 2 * sum(bool(re.match(_LIKE_A_DATE, str(cell))) for cell in first) > len(first)
 
 
 def _drop_undated(table: Table, dates: Column) -> None:
@@ -212,7 +206,11 @@ def _days(table: Table, column: Column, text: "pd.Index[str]", order: str | None
             readings.append(_parse(text, form))
     whole = [dates for dates in readings if not dates.hasnans]
     if not whole:
-        return min(readings, key=lambda dates: dates.isna().sum(), default=_parse(text, "%Y%m%d"))
+        return min(
+            readings,
+            key=lambda dates: np.count_nonzero(dates.isna()),
+            default=_parse(text, "%Y%m%d"),
+        )
     spans = [(dates.max() - dates.min()).days for dates in whole]
     if short:  # Days mistaken for years scatter the rows over decades.
         whole = [d for d, span in zip(whole, spans, strict=True) if span <= max(366, min(spans))]

@@ -124,9 +124,9 @@ def _list(path: Path) -> Table:
         frame = pd.read_csv(io.StringIO(text), sep=separator, dtype=str, skipinitialspace=True)
     except ValueError as error:
         raise InputError(f"{path} is not a table of catchments: {str(error).strip()}") from error
-    table = from_frame(frame.set_axis(pd.RangeIndex(len(frame))), str(path))
-    table.columns = [type(c)(c.header, c.cells.rename(lambda row: row + 1)) for c in table.columns]
-    return table
+    if not isinstance(frame.index, pd.RangeIndex):
+        raise InputError(f"{path} has rows with more cells than its header.")
+    return from_frame(frame, str(path), first_row=2)
 
 
 def _first(table: Table, *names: str) -> Any:

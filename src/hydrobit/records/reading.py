@@ -16,6 +16,7 @@ from hydrobit.records import evaporation, folders
 from hydrobit.records.axis import Axis, Series, on_clock, resample, splice, step_text
 from hydrobit.records.checks import doubts
 from hydrobit.records.dates import read_stamps, stamp_text
+from hydrobit.records.names import roles
 from hydrobit.records.options import Options
 from hydrobit.records.record import VARIABLES, Origin, Record
 from hydrobit.records.sources import open_table
@@ -100,7 +101,7 @@ def read_columns(
             raise InputError(f"{path} needs {wanted}. Its columns: {listing(table.columns)}.")
     frame = pd.DataFrame(values)
     if stamps is None:
-        filled = np.any([(column.text() != "").to_numpy() for column in table.columns], axis=0)
+        filled = np.any([column.filled() for column in table.columns], axis=0)
         # Only the empty lines at the end go: dropping another would shift the rows after it.
         frame = frame.iloc[: len(frame) - int(filled[::-1].argmax())]
     else:
@@ -180,6 +181,8 @@ def _assemble(tables: list[Table], options: Options, name: str) -> Record:
             notes.append("There is no PET. Give --latitude to compute it from temperature.")
 
     present = [variable for variable in VARIABLES if variable in values]
+    used = {origin.column for origin in origins.values()}
+    headers = [column.header for table in tables for column in table.columns if column.is_numeric]
     record = Record(
         pd.DataFrame({variable: values[variable] for variable in present}, axis.index()),
         pd.Timedelta(seconds=axis.step),
@@ -188,6 +191,7 @@ def _assemble(tables: list[Table], options: Options, name: str) -> Record:
         None if options.latitude is None else float(options.latitude),
         filled,
         origins={variable: origins[variable] for variable in present},
+        unused=tuple(header for header in headers if not roles(header) and header not in used),
     )
     return replace(record, warnings=(*notes, *doubts(record)))
 

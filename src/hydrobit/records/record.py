@@ -34,6 +34,7 @@ class Record:
     filled: dict[str, int] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
     origins: dict[str, Origin] = field(default_factory=dict)
+    unused: tuple[str, ...] = ()  # Columns of numbers whose names meant nothing.
 
     def __len__(self) -> int:
         return len(self.data)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 import pandas as pd
 from charset_normalizer import from_bytes
@@ -35,10 +36,14 @@ def open_table(source: Any, options: Options, names: Sequence[str] = ()) -> Tabl
     return table
 
 
+def _check_size(source: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{source} holds over the limit of 2 GB. Save one catchment's columns.")
+
+
 def content_of(path: Path) -> bytes:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is over the limit of 2 GB. Save one catchment's columns.")
+        _check_size(str(path), path.stat().st_size)
         with path.open("rb") as file:
             return file.read(path.stat().st_size if path.is_file() else MAX_BYTES)
     except OSError as error:
@@ -53,8 +58,10 @@ def as_text(content: bytes) -> str:
 def _from_file(path: Path, options: Options, names: Sequence[str]) -> Table:
     content, source = content_of(path), str(path)
     if content.startswith(b"PAR1"):
-        optional("pyarrow", "formats")
+        parquet = optional("pyarrow.parquet", "formats")
         with _damaged(source, "Parquet"):
+            size = parquet.read_metadata(io.BytesIO(content))
+            _check_size(source, 8 * size.num_rows * size.num_columns)
             frame = pd.read_parquet(io.BytesIO(content))
         return from_frame(frame, source)
     if content.startswith((b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")):
@@ -87,12 +94,16 @@ def _damaged(source: str, kind: str) -> Iterator[None]:
 def _from_workbook(content: bytes, source: str, options: Options, names: Sequence[str]) -> Table:
     """Sheets have titles and rows of units as text files do, so they take the same road."""
     optional("openpyxl", "formats")
+    with _damaged(source, "xlsx"), ZipFile(io.BytesIO(content)) as archive:
+        _check_size(source, sum(part.file_size for part in archive.infolist()))
     with _damaged(source, "xlsx"), pd.ExcelFile(io.BytesIO(content), engine="openpyxl") as book:
         sheets = [str(name) for name in book.sheet_names]
         if options.sheet is not None and options.sheet not in sheets:
             raise unknown("sheet", options.sheet, sheets)
+        for sheet in book.book.worksheets:
+            _check_size(source, 8 * (sheet.max_row or 1) * (sheet.max_column or 1))
         grids = {
-            name: book.parse(name, header=None, dtype=object)
+            name: pd.read_excel(book, name, header=None, dtype=object)
             for name in ([options.sheet] if options.sheet else sheets)
         }
     tables, faults = {}, []
@@ -139,6 +150,7 @@ def _from_dataset(data: Any, source: str, options: Options) -> Table:
                 f"{source}: {name!r} has the dimensions {variable.dims}. Choose one of its "
                 "gauges with --gauge, or average a grid over the catchment first."
             )
+    _check_size(source, sum(variable.nbytes for variable in series.values()))
     frame = pd.DataFrame({name: variable.to_numpy() for name, variable in series.items()})
     units = {name: str(variable.attrs.get("units", "")) for name, variable in series.items()}
     table = from_frame(frame, source, units)

@@ -9,7 +9,7 @@ import pandas as pd
 from hydrobit.records.axis import step_text
 from hydrobit.records.checks import runoff_ratio
 from hydrobit.records.reading import read
-from hydrobit.records.record import Origin, Record
+from hydrobit.records.record import VARIABLES, Origin, Record
 
 _LISTED_GAPS = 20
 
@@ -26,6 +26,7 @@ def inspect(*sources: Any, **options: Any) -> dict[str, Any]:
         "area": record.area,
         "latitude": record.latitude,
         "variables": {variable: _variable(record, variable) for variable in record.data.columns},
+        "unused_columns": list(record.unused),
         "runoff_ratio": runoff_ratio(record),
         "years": _years(record),
         "warnings": list(record.warnings),
@@ -34,7 +35,8 @@ def inspect(*sources: Any, **options: Any) -> dict[str, Any]:
 
 def describe(record: Record) -> list[str]:
     """The reading in a few plain lines, without its warnings."""
-    span = f"{record.name}: {_date(record, 0)} to {_date(record, -1)}, {len(record):,} steps"
+    name = record.name if record.name.isprintable() else repr(record.name)
+    span = f"{name}: {_date(record, 0)} to {_date(record, -1)}, {len(record):,} steps"
     facts = [f"{span} of {step_text(int(record.step.total_seconds()))}"]
     if record.area is not None:
         facts.append(f"{record.area:g} km²")
@@ -57,6 +59,9 @@ def describe(record: Record) -> list[str]:
             line += f"  by {found['column']}"
         counts = [f", {found[kind]:,} {kind}" for kind in ("missing", "filled") if found[kind]]
         lines.append(line + "".join(counts))
+    if record.unused and len(record.data.columns) < len(VARIABLES):
+        more = ", ..." * (len(record.unused) > 8)
+        lines.append(f"  not used: {', '.join(map(repr, record.unused[:8]))}{more}")
     return lines
 
 

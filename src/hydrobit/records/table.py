@@ -18,6 +18,7 @@ MISSING_CODES = (-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -999
 # The last seven are the USGS's reasons for a gap, such as ice or failed equipment.
 MISSING_WORDS = r"(?i)|-+|–|—|\.|\*+|na|-?nan|#?n/a|<na>|null|none|missing|no ?data"
 MISSING_WORDS += "|ice|eqp|ssn|dis|bkw|rat|mnt"
+COMPACT_DAY = r"(?:18|19|20)\d\d[01]\d[0-3]\d"
 _GROUPED = r"[+-]?[1-9]\d{0,2}(?:[%s]\d{3})+(?:[%s]\d*)?"
 _PLAIN = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 
@@ -37,6 +38,10 @@ class Column:
     @property
     def is_numeric(self) -> bool:
         return self.cells.dtype.kind in "iuf"
+
+    def filled(self) -> NDArray[np.bool_]:
+        typed = self.cells.dtype.kind in "iufM"
+        return (self.cells.notna() if typed else self.text() != "").to_numpy(bool)
 
     def text(self) -> "pd.Series[str]":
         return self.cells.astype(str).where(self.cells.notna(), "").str.strip()
@@ -94,7 +99,7 @@ class Table:
 
     def _parse(self, column: Column, code: str) -> Floats:
         text = column.text().str.normalize("NFKC").str.replace("−", "-")
-        gap = text.str.fullmatch(MISSING_WORDS) | (text == code)
+        gap = text.str.fullmatch(MISSING_WORDS) | text.isin([code, *map(str, MISSING_CODES)])
         mark = self.decimal or decimal_mark(text[text.str.contains("[.,]")].unique())
         if mark is None and (unclear := text.str.fullmatch(r"[+-]?\d+,\d{3}")).any():
             raise self.fault(
@@ -125,12 +130,14 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     return max(votes, key=votes.__getitem__) if any(votes.values()) else None
 
 
-def from_frame(frame: pd.DataFrame, source: str, units: dict[str, str] | None = None) -> Table:
+def from_frame(
+    frame: pd.DataFrame, source: str, units: dict[str, str] | None = None, first_row: int = 1
+) -> Table:
     if frame.index.dtype.kind not in "iuf" or frame.index.name is not None:
         names = ["" if name is None else name for name in frame.index.names]
         if frame.index.name not in frame.columns:
             frame = frame.rename_axis(names).reset_index(allow_duplicates=True)
-    frame = frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
+    frame = frame.set_axis(pd.RangeIndex(first_row, first_row + len(frame)))
     return Table(
         source,
         [

@@ -6,7 +6,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -14,11 +14,13 @@ import pandas as pd
 
 from hydrobit.errors import InputError
 from hydrobit.records.names import is_called, roles
-from hydrobit.records.table import MISSING_WORDS, Column, Table, decimal_mark
+from hydrobit.records.table import COMPACT_DAY, MISSING_WORDS, Column, Table, decimal_mark
+from hydrobit.records.units import parse_unit
 
 HEAD_BYTES = 1 << 18  # The layout is settled on the start of the file.
 MAX_COLUMNS = 2000
 _SAMPLE_ROWS = 30
+_LOOK_AHEAD = 8
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = (
     rf"\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}|\d\d?\.?[-/ ]?{_MONTH}[-/ ]?\d{{2,4}}"
@@ -122,40 +124,50 @@ def _layout(lines: list[str], separator: str, names: Sequence[str], source: str)
     # The header is the line above the data that names the most known columns, else the nearest.
     # All below it but units is data, so that a faulty first row is reported and not skipped.
     rows: list[list[str]] = []
-    best, top = 0.0, None
+    best, top, first = 0.0, None, None
+    width = len(kinds.rstrip("-")) - 1
     for number, line in enumerate(lines):
+        if first is not None and number > first + _LOOK_AHEAD:
+            break
         rows.append(row := _split(re.sub(r"^[#%]+ *(?!N/A)", "", line), separator))
-        wide = len(row) >= len(kinds.rstrip("-")) - 1
-        if is_data(row) and wide and not re.match(_COMMENT, line):
-            if any(cell for cell in row[anchor + 1 :]) or top is not None or len(kinds) == 1:
-                break
-        elif "w" in _kinds(row) and "d" not in _kinds(row) and wide:
-            named = sum(map(bool, row)) >= len(kinds.rstrip("-")) - 1
-            merit = recognised(row) + 0.5 * named * (not _has_values(row))
-            if merit and merit >= best and (recognised(row) or not re.match(_COMMENT, line)):
-                best, top = merit, number
+        comment = re.match(_COMMENT, line)
+        if is_data(row) and len(row) >= width and not comment:
+            if first is None and (any(row[anchor + 1 :]) or top is not None or len(kinds) == 1):
+                first = number
+        elif "w" in _kinds(row) and "d" not in _kinds(row):
+            known = recognised(row) if len(row) >= min(width, 2) else 0
+            merit = known + 0.5 * (sum(map(bool, row)) >= width and not _has_values(row))
+            # Metadata can look like data, so a better header may still follow it.
+            better = merit >= best if first is None else known > max(best, 1)
+            if merit and better and (known or not comment) and (len(row) >= width or known > 1):
+                best, top, first = merit, number, None
     if top is None:
-        start = len(rows) - 1
-        while start and _kinds(rows[start - 1]).strip("-dn") == "" and any(rows[start - 1]):
+        start = first or 0
+        while start and _kinds(rows[start - 1]).strip("-dn") == "" and lines[start - 1].strip():
             start -= 1
         return _Layout([], [], start, start, kinds, sample)
-    start, units = top + 1, [""] * len(rows[top])
+    start, below = top + 1, []
     for number in range(top + 1, len(rows)):
-        if _has_values(rows[number]) or (any(rows[number]) and "w" not in _kinds(rows[number])):
-            if len(kinds) == 1 or re.search(r"\w", lines[number]):  # Else a rule, or no units.
-                break
+        row, words = rows[number], "w" in _kinds(rows[number])
+        dashes = len(kinds) > 1 and not re.search(r"\w", lines[number])  # A rule, or no units.
+        # In a lone column, a word that is no unit is a faulty value.
+        label = words and (len(kinds) > 1 or _unit_count(row) or re.match(_COMMENT, lines[number]))
+        if _has_values(row) or (any(row) and not (label or dashes)):
+            break
+        if any(row):
             start = number + 1
-        elif any(rows[number]):
-            start = number + 1
-            below = rows[number]
-            if separator == " ":  # The date's column often has no unit to hold its place.
-                below = [""] * (len(units) - len(below)) + below
-            if not any(units) and len(below) >= len(rows[top]) - 1 and len(rows[top]) > 1:
-                units = [cell.strip("[]() ") for cell in below]
-            elif len(rows[top]) == 1:
-                start = number  # In a lone column, a word is more likely a faulty value.
-                break
+            # In aligned text, the date's column often has no unit to hold its place.
+            padding = [""] * (len(rows[top]) - len(row)) * (separator == " ")
+            below.append(padding + [cell.strip("[]() ") for cell in row])
+    if top and len(rows[top - 1]) == len(rows[top]) > 1:
+        above = [cell.strip("[]() ") for cell in rows[top - 1]]
+        below += [above] * (_unit_count(above) == sum(map(bool, above)))
+    units = max(below, key=_unit_count, default=[])
     return _Layout(rows[top], units, top, start, kinds, sample)
+
+
+def _unit_count(row: list[str]) -> int:
+    return sum(parse_unit(cell) is not None for cell in row)
 
 
 def parse_text(
@@ -186,19 +198,43 @@ def parse_text(
         content, offset = re.sub(f"(?m)^{_COMMENT}.*".encode(), b"", content[offset:]), 0
     if separator == " ":
         content, offset = _unalign(content[offset:].decode(), source, first_row).encode(), 0
+        if layout.header:
+            width = max(line.count(b"\t") for line in content.split(b"\n")) + 1
+            layout = _fit_aligned(layout, lines[layout.top], width, source)
     header, units = _fit_header(layout, separator)
     frame = _cells(content, offset, separator.replace(" ", "\t"), layout, table, first_row)
     for place, cells in enumerate(frame[name] for name in frame):
         if place < len(header) and header[place]:
             table.columns.append(Column(header[place], cells, "".join(units[place : place + 1])))
-        elif (used := ((column := Column("", cells)).text() != "").to_numpy()).any():
+        elif (used := (column := Column("", cells)).filled()).any():
             named_end = max((i for i, name in enumerate(header) if name), default=place)
-            if place >= len(header) > 0 or (place > named_end and separator == table.decimal):
+            stray = (
+                place > named_end and separator == "," and column.is_numeric and used.mean() < 0.5
+            )
+            if place >= len(header) > 0 or stray:
                 raise _too_wide(source, cells.index[int(used.argmax())])
             table.columns.append(column)
     if separator != " ":
         _check_short_rows(table, content[offset:] if frame.iloc[:, -1].hasnans else b"", separator)
     return table
+
+
+def _fit_aligned(layout: _Layout, line: str, width: int, source: str) -> _Layout:
+    """Spaces also stand inside names, so the names are counted against the values."""
+    names = layout.header
+    # A date and its time are one cell, although they may have two names.
+    merged = [
+        n for i, n in enumerate(names) if not (i and "clock" in roles(n) and "d" in layout.kinds)
+    ]
+    spaced = re.split(r"\s{2,}|\t", line.strip("#% \t"))
+    for count in (width, width - 1):
+        for header in (names, merged, spaced):
+            if len(header) == count:
+                return replace(layout, header=header, units=layout.units[-count:])
+    raise InputError(
+        f"{source} has {len(names)} names in its header for {width} columns of values. "
+        "Give each column one name, without spaces."
+    )
 
 
 def _fit_header(layout: _Layout, separator: str) -> tuple[list[str], list[str]]:
@@ -207,8 +243,9 @@ def _fit_header(layout: _Layout, separator: str) -> tuple[list[str], list[str]]:
         return [name for name in header if name], units  # Extra tabs that line the names up.
     if header and len(header) == len(kinds) - 1:
         numbered = all(row[0].isdigit() for row in layout.sample) and kinds[1] == "d"
-        if numbered or (kinds[0] == "d" and not any("date" in roles(n) for n in header[:1])):
-            return ["", *header], [""] * (len(kinds) - len(units)) + units  # R's row names
+        dated = kinds[0] == "d" or re.fullmatch(COMPACT_DAY, layout.sample[0][0])
+        if numbered or (dated and not any("date" in roles(n) for n in header[:1])):
+            return ["", *header], [""] * (len(kinds) - len(units)) + units  # As R writes it.
     return header, units
 
 

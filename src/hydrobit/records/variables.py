@@ -15,7 +15,7 @@ from hydrobit.records.table import Column, Floats, Table, listing
 from hydrobit.records.units import DAY, Unit, parse_unit
 
 LARGEST_AREA = 7.5e6  # km², a little over the Amazon's
-_MOST_RAIN = 2000  # mm, a little over the world's record for a day
+MOST_RAIN = 2000  # mm, a little over the world's record for a day
 _KINDS = {
     "precipitation": (["depth"], "mm, mm/d, mm/h, m, in, kg/m2/s"),
     "pet": (["depth"], "mm, mm/d, mm/h, m, in, kg/m2/s"),
@@ -45,8 +45,8 @@ def extract(table: Table, stamps: Stamps, options: Options) -> dict[str, Series]
     free = replace(table, columns=[c for c in table.columns if c not in stamps.columns + claimed])
     found = {}
     for variable in VARIABLES:
-        name = getattr(options, variable)
-        columns = table.named(str(name)) if name is not None else _likeliest(free, variable)
+        name, given = getattr(options, variable), given_unit(variable, options)
+        columns = table.named(str(name)) if name is not None else _likeliest(free, variable, given)
         if len(columns) > 1:
             raise InputError(
                 f"{table.source}: the columns {listing(columns)} could each be {variable}. "
@@ -66,11 +66,17 @@ def extract(table: Table, stamps: Stamps, options: Options) -> dict[str, Series]
     return found
 
 
-def _likeliest(table: Table, role: str) -> list[Column]:
+def _likeliest(table: Table, role: str, given: Unit | None = None) -> list[Column]:
+    """Of discharge as a depth and as a volume, the depth is taken: it needs no area."""
+
     def rank(column: Column) -> tuple[bool, int, bool]:
         unit = parse_unit(column.stated_unit)
-        needs_area = unit is not None and unit.kind == "volume"
-        return bool(column.cells.isna().all()), roles(column.header)[role], needs_area
+        other_kind = unit is not None and unit.kind != (given.kind if given else "depth")
+        return (
+            bool(column.cells.isna().all()),
+            roles(column.header)[role],
+            other_kind and role == "discharge",
+        )
 
     columns = table.likely(role)
     if len(columns) < 2:
@@ -175,7 +181,7 @@ def _check_water(table: Table, column: Column, variable: str, values: Floats) ->
             f"{table.source}: {negative.sum()} slightly negative values of pet (dew) count as 0."
         )
         values = np.where(negative, 0.0, values)
-    most = {"precipitation": _MOST_RAIN, "pet": 100}.get(variable, np.inf)
+    most = {"precipitation": MOST_RAIN, "pet": 100}.get(variable, np.inf)
     if (impossible := values > most).any():
         problem = f"is over {most} mm in one step. {gap} Else check --{variable}-unit."
         raise table.fault(column, impossible.argmax(), problem)
