@@ -3,11 +3,12 @@
 import json
 import math
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
-from hydrobit.errors import HydrobitError
+from hydrobit.errors import HydrobitError, InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,6 +32,13 @@ def write_bytes(path: Path, content: bytes) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise unwritable(path, error) from error
+
+
+def protect(output: Path, inputs: Iterable[Path | None]) -> None:
+    """Refuse to write over a file that the same command reads."""
+    for path in filter(None, inputs):
+        if path.resolve() == output.resolve():
+            raise InputError(f"{output} is also used as another file here. Choose another name.")
 
 
 def unwritable(path: Path, error: OSError) -> HydrobitError:

@@ -54,15 +54,15 @@ class Journal:
             self._lock.release()
 
     def _open(self, claim: Path) -> None:
-        if claim.exists() and not self.force:
-            earlier = _decode(claim.read_bytes()) or {}
-            keys = {*earlier, *self.identity}
-            if changed := sorted(k for k in keys if earlier.get(k) != self.identity.get(k)):
+        earlier = claim_of(claim.parent.parent)
+        if earlier != self.identity:
+            if earlier is not None and not self.force:
+                keys = {*earlier, *self.identity}
+                changed = sorted(k for k in keys if earlier.get(k) != self.identity.get(k))
                 raise InputError(
                     f"{self.folder} holds a run with other {', '.join(changed)}. "
                     "Choose another --out, or replace it with --force."
                 )
-        else:
             self.discard()
             write_text(claim, to_json(self.identity))
         if self._path.exists():
@@ -87,6 +87,12 @@ class Journal:
         """Forget the pieces, once the result that they led to is saved."""
         if self.folder is not None:
             self._path.unlink(missing_ok=True)
+
+
+def claim_of(folder: Path) -> dict[str, Any] | None:
+    """The identity of the run that a folder belongs to."""
+    claim = folder / ".hydrobit" / "run.json"
+    return _decode(claim.read_bytes()) or {} if claim.exists() else None
 
 
 def _decode(line: bytes) -> Any:

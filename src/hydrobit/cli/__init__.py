@@ -13,7 +13,24 @@ app = App(
     help="Find the rainfall-runoff model of a catchment, and measure it in bits.",
     help_format="plaintext",
     result_action="return_value",
+    suppress_keyboard_interrupt=False,
 )
+for module, name in [
+    ("fit", "discover"),
+    ("fit", "calibrate"),
+    ("simulate", "simulate"),
+    ("score", "score"),
+    ("inspect", "inspect"),
+    ("models", "models"),
+    ("uncertainty", "glue"),
+    ("uncertainty", "pareto"),
+    ("cost", "cost"),
+    ("compare", "compare"),
+]:
+    app.command(f"hydrobit.cli.{module}:{name}", name=name)
+study = App(name="study", help="Repeat the experiments of the two papers.")
+study.command("hydrobit.cli.bit_by_bit:bit_by_bit", name="bit-by-bit")
+app.command(study)
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -57,7 +57,7 @@ def _operations(equations: Equations) -> int:
     count = sum(map(_count, (*formulas, *equations.updates.values())))
     if equations.implicit:
         storage = symengine.Symbol(equations.storages[0])
-        drain = sum(equations.drains().values())
+        drain = symengine.Add(*equations.drains().values())
         linear = storage not in drain.diff(storage).free_symbols
         count = 5 + count * (1 if linear else SOLVER_ROUNDS)
     return count

@@ -1,6 +1,7 @@
 """A record's weather in the layout that kernels read."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from hydrobit.errors import InputError
 from hydrobit.models import Model
 from hydrobit.models.element import FORCING
-from hydrobit.models.wiring import Wiring
+from hydrobit.models.wiring import wire
 
 if TYPE_CHECKING:
     from hydrobit.records import Record
@@ -36,11 +37,14 @@ class Forcing:
 
     def part(self, start: int, stop: int, dtype: type = np.float64) -> "Forcing":
         rows = self.numbers[1 + start * len(FORCING) : 1 + stop * len(FORCING)]
-        numbers = np.concatenate([self.numbers[:1], rows], dtype=dtype)
+        numbers: Array = np.concatenate([self.numbers[:1], rows], dtype=dtype)
         return Forcing(numbers, self.step_days, self.known)
 
-    def check(self, model: Model, wiring: Wiring) -> None:
-        for name in sorted(wiring.forcing - self.known):
+    def suffices(self, model: Model) -> bool:
+        return wire(model).forcing <= self.known
+
+    def check(self, model: Model) -> None:
+        for name in sorted(wire(model).forcing - self.known):
             raise InputError(f"{model.title} needs {name}, which the data lack. {_REMEDIES[name]}")
 
 
@@ -53,13 +57,20 @@ def forcing_from(
     columns = dict(zip(FORCING, numbers[1:].reshape(steps, -1).T, strict=True))
     for name, values in weather.items():
         columns[name][:] = values if name == "temperature" else values / step_days
+    columns["summer"][:], columns["autumn"][:] = _seasons(first_day, step_days, steps)
+    return Forcing(numbers, step_days, frozenset(weather))
+
+
+@lru_cache(maxsize=1)
+def _seasons(first_day: float, step_days: float, steps: int) -> tuple[Array, Array]:
     # Whole days give a continued run the very same season as an unbroken one.
     days = np.floor(first_day + (np.arange(steps) + 0.01) * step_days)
     angle = 2 * np.pi * (days - _SOLSTICE) / _YEAR
-    columns["summer"][:], columns["autumn"][:] = np.cos(angle), np.sin(angle)
-    return Forcing(numbers, step_days, frozenset(weather))
+    return np.cos(angle), np.sin(angle)
 
 
 def forcing_of(record: "Record") -> Forcing:
     weather = {name: record.data[name].to_numpy(float) for name in FORCING if name in record.data}
-    return forcing_from(record.dates[0].timestamp() / 86400, record.step_days, len(record), **weather)
+    return forcing_from(
+        record.dates[0].timestamp() / 86400, record.step_days, len(record), **weather
+    )

@@ -57,7 +57,9 @@ def write_stage(code: Code, equations: Equations, details: bool) -> None:
         row = code.at(forcing, (start + step) * len(FORCING) + 1, size)
         for column, name in enumerate(FORCING):
             if name in equations.reads:
-                now.values[name] = code.broadcast(code.load(code.at(row, column, size), code.scalar))
+                now.values[name] = code.broadcast(
+                    code.load(code.at(row, column, size), code.scalar)
+                )
         for name, stream in zip(equations.inputs, streams, strict=False):
             now.values[name] = code.load(code.at(stream, step))
         before = {name: code.load(slot) for name, slot in slots.items()}

@@ -12,6 +12,7 @@ import numpy as np
 
 from hydrobit.engine import jit, kernel
 from hydrobit.engine.forcing import Array, Forcing
+from hydrobit.errors import InputError
 from hydrobit.models import Model
 from hydrobit.models.wiring import Stage, wire
 
@@ -19,7 +20,12 @@ State = Mapping[str, float | list[float]]
 """Each state's value, and each lag's pending outflows in mm a day."""
 
 
-def cores() -> int:
+def worker_count(workers: int | None) -> int:
+    """As many as asked for, or else the cores that this process may use."""
+    if workers is not None:
+        if not 1 <= workers <= 1024:
+            raise InputError(f"--workers must lie between 1 and 1024, not {workers}.")
+        return workers
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -53,7 +59,7 @@ class Machine:
         self.model, self.lanes, self.details = model, lanes, details
         self.dtype = np.dtype(f"f{bits // 8}")
         self.wiring = wire(model)
-        stages = self.wiring.stages
+        self._weather, stages = self.wiring.forcing, self.wiring.stages
         self.names = [name for stage in stages for name in stage.names.values()]
         order = list(model.definitions)
         self._columns = [order.index(name) for name in self.names]
@@ -100,7 +106,8 @@ class Machine:
         return Trace(table[:, 0], series, initial, final)
 
     def _accept(self, forcing: Forcing) -> Forcing:
-        forcing.check(self.model, self.wiring)
+        if not self._weather <= forcing.known:
+            forcing.check(self.model)
         if forcing.numbers.dtype == self.dtype:
             return forcing
         return forcing.part(0, len(forcing), self.dtype.type)
@@ -110,11 +117,16 @@ class Machine:
         stages, sets = self.wiring.stages, sets[:, self._columns]
         longest = sets.max(axis=0).tolist()
         taps = [
-            max((math.ceil(longest[i] * span / forcing.step_days * 1.00001) for i, span in lags), default=0)
+            max(
+                (math.ceil(longest[i] * span / forcing.step_days * 1.00001) for i, span in lags),
+                default=0,
+            )
             for lags in self._lags
         ]
         if state:
-            taps = [max([n, *map(len, _pending(s, state))]) for s, n in zip(stages, taps, strict=True)]
+            taps = [
+                max([n, *map(len, _pending(s, state))]) for s, n in zip(stages, taps, strict=True)
+            ]
         sizes = (kernel.state_rows(s.equations, n) for s, n in zip(stages, taps, strict=True))
         *homes, first_stream = accumulate(sizes, initial=len(self.names))
         extra = sum(len(stage.equations.details) for stage in stages) if self.details else 0
@@ -150,7 +162,9 @@ class Machine:
         words = np.array([*offsets, *chain.from_iterable(tables)], np.uint64)
         self._driver(words.ctypes.data, len(tables), len(forcing))
         return {
-            name: memory[place, 0].tolist() if name.endswith("_pending") else memory[place][0, 0].item()
+            name: memory[place, 0].tolist()
+            if name.endswith("_pending")
+            else memory[place][0, 0].item()
             for name, place in cells
         }
 

@@ -106,7 +106,9 @@ def step(lower: Lowering, equations: Equations, before: Value, total: Value) -> 
     for key in others:
         amount = code.minimum(code.maximum(found[key] * dt, 0), rest)
         result[key], rest = amount * (1 / dt), rest - amount
-    amount = code.minimum(code.maximum(found[main] * dt, rest - found["_high"]), rest - found["_low"])
+    amount = code.minimum(
+        code.maximum(found[main] * dt, rest - found["_high"]), rest - found["_low"]
+    )
     amount = code.maximum(amount, 0)
     return result | {main: amount * (1 / dt), name: rest - amount}
 
@@ -169,5 +171,7 @@ def _iterate(
     found = {"_low": code.select(short, 0, low), "_high": code.select(short, top, high)}
     for key, curve in curves.items():
         flux, slope, bend = map(code.again, curve)
-        found[key] = code.select(short, code.fma(code.fma(bend * 0.5, move, slope), move, flux), flux)
+        found[key] = code.select(
+            short, code.fma(code.fma(bend * 0.5, move, slope), move, flux), flux
+        )
     return found

@@ -84,6 +84,7 @@ class Option:
     formulas: Mapping[str, str] = field(default_factory=dict)
     group: str = ""
     """Options of one group exclude each other."""
+    parameters: Mapping[str, Parameter] = field(default_factory=dict)
     outflows: tuple[str, ...] = ()
     losses: tuple[str, ...] = ()
     gains: tuple[str, ...] = ()

@@ -55,6 +55,22 @@ class Equations:
         """What a detailed run reports besides."""
         return (*self.losses, *self.gains, *self.storages)
 
+    def lines(self) -> list[str]:
+        """The equations as plain text."""
+        lines = [f"{name} starts at {first}" for name, first in self.initial.items()]
+        for name, formula in self.formulas.items():
+            if isinstance(formula, Lag):
+                length = formula.time if formula.span == 1 else f"{formula.span}*{formula.time}"
+                formula = (
+                    f"{formula.source}, delayed so that {formula.arrived} has arrived "
+                    f"after t*{length} days"
+                )
+            lines.append(f"{name} = {formula}")
+        if self.implicit:
+            change = " - ".join([" + ".join(["inflow", *self.gains]), *self.outflows, *self.losses])
+            lines.append(f"d({self.storages[0]})/dt = {change}, by implicit Euler")
+        return lines + [f"next {name} = {update}" for name, update in self.updates.items()]
+
     def drains(self) -> dict[str, Expression]:
         """An implicit store's outflows and losses, written out in terms of its storage."""
         inlined: dict[Expression, Expression] = {}
@@ -84,10 +100,13 @@ def resolve(element: Element, options: tuple[str, ...] = ()) -> Equations:
     """Merge the options into the element, and keep what its fluxes depend on."""
     chosen = [element.options[name] for name in options]
     formulas: dict[str, Expression | Lag] = {}
-    for part in (element, *chosen):
+    parameters: dict[str, Parameter] = {}
+    parts: list[Element | Option] = [element, *chosen]
+    for part in parts:
+        parameters |= part.parameters
         formulas |= {name: parse(text) for name, text in part.formulas.items()} | dict(part.lags)
     outflows, losses, gains = (
-        tuple(name for part in (element, *chosen) for name in getattr(part, kind))
+        tuple(name for part in parts for name in getattr(part, kind))
         for kind in ("outflows", "losses", "gains")
     )
     fluxes = (*outflows, *losses, *gains)
@@ -109,8 +128,10 @@ def resolve(element: Element, options: tuple[str, ...] = ()) -> Equations:
     used = _needed(wanted + sorted(names_in(capacity or parse("0"))), formulas, initial, updates)
     if not updates and initial:
         used |= _needed([*initial, "inflow"], formulas, initial)
-    if missing := used - {*formulas, *initial, *element.parameters, *FORCING, *STREAMS, "dt"}:
-        raise InputError(f"The element {element.name} does not define {', '.join(sorted(missing))}.")
+    if missing := used - {*formulas, *initial, *parameters, *FORCING, *STREAMS, "dt"}:
+        raise InputError(
+            f"The element {element.name} does not define {', '.join(sorted(missing))}."
+        )
     initial = {name: value for name, value in initial.items() if name in used}
     if set(initial) - set(updates) and (updates or len(initial) > 1):
         raise InputError(f"The element {element.name} has several states: give each an update.")
@@ -121,7 +142,7 @@ def resolve(element: Element, options: tuple[str, ...] = ()) -> Equations:
         raise InputError(f"The formulas of {element.name} are circular: {error.args[1]}") from None
     return Equations(
         name=element.name,
-        parameters={name: p for name, p in element.parameters.items() if name in used},
+        parameters={name: p for name, p in parameters.items() if name in used},
         initial=initial,
         storages=tuple(n for n in initial if n.rstrip("0123456789") not in element.memories),
         formulas={name: formulas[name] for name in order},

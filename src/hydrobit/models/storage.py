@@ -1,7 +1,8 @@
 """`model.toml`, and finding the model that a user means."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
@@ -12,8 +13,8 @@ import tomli_w
 from hydrobit.errors import InputError
 from hydrobit.models.element import Element, Lag, Option, Parameter, Role
 from hydrobit.models.elements import BUILT_IN, ELEMENTS, register
-from hydrobit.models.value import Model, parse_model
 from hydrobit.models.tree import walk
+from hydrobit.models.value import Model, parse_model
 
 FORMAT = 1
 LARGEST_FILE = 5_000_000
@@ -75,7 +76,7 @@ def to_table(value: Model) -> dict[str, Any]:
 
 
 def from_table(table: Mapping[str, Any], path: Path) -> Model:
-    try:
+    with _blaming(path):
         register_elements(table)
         structure = parse_model(table["structure"])
         definitions, values = structure.definitions, {}
@@ -88,6 +89,12 @@ def from_table(table: Mapping[str, Any], path: Path) -> Model:
                 raise InputError(f"{name} must be a number, not {entry['value']!r}.")
             values[name] = entry["value"]
         return structure.with_parameters(values)
+
+
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except KeyError as error:
@@ -106,16 +113,24 @@ def element_table(element: Element) -> dict[str, Any]:
     return table | {"role": element.role.name.lower()}
 
 
+def load_elements(path: Path) -> None:
+    """Register the `[[elements]]` of a TOML file."""
+    table = read_toml(path)
+    with _blaming(path):
+        register_elements({"elements": table["elements"]})
+
+
 def register_elements(document: Mapping[str, Any]) -> None:
-    def lists_frozen(table: Mapping[str, Any]) -> dict[str, Any]:
+    def declared(table: Mapping[str, Any]) -> dict[str, Any]:
         fields = {key: tuple(v) if isinstance(v, list) else v for key, v in table.items()}
-        return fields | {"lags": {name: Lag(**lag) for name, lag in table.get("lags", {}).items()}}
+        for key, kind in (("lags", Lag), ("parameters", Parameter)):
+            fields[key] = {name: kind(**entry) for name, entry in table.get(key, {}).items()}
+        return fields
 
     for table in document.get("elements", []):
-        fields = lists_frozen(table) | {
+        fields: dict[str, Any] = declared(table) | {
             "role": Role[table["role"].upper()],
-            "parameters": {n: Parameter(**p) for n, p in table.get("parameters", {}).items()},
-            "options": {n: Option(**lists_frozen(o)) for n, o in table.get("options", {}).items()},
+            "options": {n: Option(**declared(o)) for n, o in table.get("options", {}).items()},
         }
         element, known = Element(**fields), ELEMENTS.get(table["name"])
         if known is None or known.name in BUILT_IN or asdict(known) != asdict(element):

@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from hydrobit.engine.forcing import Array
+from hydrobit.models import Model
 from hydrobit.scores import Pair, objective
 from hydrobit.search.problem import EXACT, LANES, Problem
 from hydrobit.search.space import Space
@@ -20,15 +21,6 @@ GUIDE = objective("nse=0.5,sqrt_nse=0.5")
 """Leads the way for objectives that are not sums of squares."""
 _DAMPINGS = np.repeat(6.0 ** np.arange(-4, 4), 4)
 _STIFFNESS = np.tile([0.5, 1.0, 2.0, 5.0], 8)
-
-
-def penalised(problem: Problem, space: Space, points: Array, pair: Pair) -> Array:
-    """The objective, raised for distance from typical values. A perfect fit stays perfect."""
-    loss = problem.objective.loss(pair)
-    if not problem.prior:
-        return loss
-    distance = np.square((points - space.typical) / space.spread).sum(axis=1)
-    return np.asarray(loss * np.exp(np.sign(loss) * problem.prior * distance))
 
 
 def improve(
@@ -44,7 +36,7 @@ def improve(
         pair = problem.pair(space, both)
         if _exact(pair):
             return guided, spent
-        point = both[penalised(problem, space, both, pair).argmin()]
+        point = both[problem.loss(space, both, pair).argmin()]
     point, more = _descend(problem, space, point, rounds, tolerance, rng)
     return point, spent + more
 
@@ -62,18 +54,14 @@ def _descend(
     tolerance: float,
     rng: np.random.Generator,
 ) -> tuple[Array, int]:
-    size, spent, stalls, damping, stiffness = len(space), 0, 0, 3.0, 1.0
+    spent, stalls, damping, stiffness = 0, 0, 3.0, 1.0
     squares = bool(problem.objective.squares)
-    central = 2 * size < LANES
     for turn in range(rounds):
         # Where lanes are too few for central differences, the side alternates to cancel the bias.
-        nudges = np.full(size, NUDGE if turn % 2 else -NUDGE)
-        nudges[np.abs(point + nudges - 0.5) > 0.5] *= -1
-        probes = [point[None], point + np.diag(nudges), point - np.diag(nudges)][: 2 + central]
-        points = np.concatenate(probes).clip(0, 1)
+        points = _probes(point, NUDGE if turn % 2 else -NUDGE)
         pair = problem.pair(space, points)
         spent += len(points)
-        current = penalised(problem, space, points, pair)[0]
+        current = problem.loss(space, points, pair)[0]
         if not np.isfinite(current) or _exact(pair):
             break
         with np.errstate(all="ignore"):
@@ -98,7 +86,7 @@ def _descend(
             damping *= 1000
             continue
         trials = np.nan_to_num(trials, nan=0.5).clip(0, 1)
-        losses = penalised(problem, space, trials, problem.pair(space, trials))
+        losses = problem.loss(space, trials, problem.pair(space, trials))
         spent += LANES
         best = int(losses.argmin())
         if losses[best] < current:
@@ -110,6 +98,13 @@ def _descend(
         if stalls == 2:
             break
     return point, spent
+
+
+def _probes(point: Array, nudge: float) -> Array:
+    """The point, then a step along each axis, then the opposite steps if they fit in a block."""
+    steps = np.diag(np.where(np.abs(point + nudge - 0.5) > 0.5, -nudge, nudge))
+    probes = [point[None], point + steps, point - steps]
+    return np.concatenate(probes if 2 * len(point) < LANES else probes[:2]).clip(0, 1)
 
 
 def _expand(problem: Problem, pair: Pair, points: Array) -> tuple[Array, Array, Array]:
@@ -137,5 +132,28 @@ def _expand(problem: Problem, pair: Pair, points: Array) -> tuple[Array, Array, 
     parts = problem.objective.parts(pair)
     slopes = (parts[:, ahead] - parts[:, behind]) / widths / np.linalg.norm(parts[:, 0])
     if len(parts) == 1:
-        return slopes[0] * np.sign(parts[0, 0] if problem.objective.normed else 1), curvature, 0 * curvature
+        return (
+            slopes[0] * np.sign(parts[0, 0] if problem.objective.normed else 1),
+            curvature,
+            0 * curvature,
+        )
     return parts[:, 0] @ slopes / np.linalg.norm(parts[:, 0]), curvature, slopes.T @ slopes
+
+
+def spreads(
+    problem: Problem, space: Space, model: Model, independent: float
+) -> dict[str, list[float]]:
+    """Each free parameter's 90% interval, from the curvature of the fit and from its range."""
+    if not len(space):
+        return {}
+    point = space.point(model.parameters)
+    points = _probes(point, NUDGE)
+    with np.errstate(all="ignore"):
+        curvature = np.nan_to_num(_expand(problem, problem.pair(space, points), points)[1])
+    # The identity's factor is the precision of a uniform distribution over the range.
+    precision = curvature * independent / 2 + 12 * np.eye(len(space))
+    reach = 1.645 * np.sqrt(np.abs(np.diagonal(np.linalg.pinv(precision))))
+    ends = space.values(np.array([point - reach, point + reach]).clip(0, 1)).T.tolist()
+    return {
+        name: end for name, end in zip(space.parameters, ends, strict=True) if name in space.free
+    }

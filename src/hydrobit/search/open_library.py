@@ -1,6 +1,5 @@
 """The open library: any physically meaningful tree of elements."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
@@ -10,6 +9,7 @@ from hydrobit.models import ELEMENTS, NAMED, Element, Model, Role, model
 from hydrobit.models.elements.forcing import EVAPORATION
 from hydrobit.models.elements.routing import SPLIT
 from hydrobit.models.elements.snow import SNOW
+from hydrobit.models.equations import resolve
 from hydrobit.models.tree import Part, Path, part, walk
 from hydrobit.models.wiring import wire
 from hydrobit.search.weather import suited
@@ -18,7 +18,8 @@ MOST_PARTS = 14
 _TEMPLATES = (
     "evaporation > {snow} soil > split[groundwater, store] > lag",
     "precipitation > evaporation > {snow} soil(percolation)[store, groundwater] > lag",
-    "evaporation > {snow} soil(reflected) > store(percolation)[direct, groundwater] > lag > exchange",
+    "evaporation > {snow} soil(reflected) > store(percolation)[direct, groundwater]"
+    " > lag > exchange",
     "evaporation > {snow} soil(logistic, percolation)[split[direct, store], groundwater(power)]"
     " > lag > exchange > channel",
     "precipitation > evaporation > {snow} gr4j_production > gr4j_routing",
@@ -45,14 +46,18 @@ def meaningful(path: Path) -> bool:
             role = item.element.role
             if role is not Role.JUNCTION:
                 repeatable = role in (Role.ROUTING, Role.CHANNEL)
-                twin = index and path[index - 1].element is item.element and not item.element.storages
+                twin = (
+                    index and path[index - 1].element is item.element and not item.element.storages
+                )
                 if role < reached + (not repeatable) or (role <= Role.CANOPY and not trunk) or twin:
                     return None
                 if role is Role.ARITHMETIC or (role is Role.CHANNEL and not trunk):
                     return None
                 reached = role
             if item.branches:
-                ends = [follow(branch, max(reached, Role.CANOPY), False) for branch in item.branches]
+                ends = [
+                    follow(branch, max(reached, Role.CANOPY), False) for branch in item.branches
+                ]
                 if None in ends or (not item.equations.initial and not any(item.branches)):
                     return None
                 reached = max(end for end in ends if end is not None)
@@ -83,7 +88,9 @@ def _altered(
     chosen = item.options if options is None else tuple(options)
     count = len(part(item.element, chosen).branches)
     kept = (*(item.branches if branches is None else branches), *[()] * count)[:count]
-    return part(item.element, chosen, kept, dict(item.values))
+    parameters = resolve(item.element, part(item.element, chosen).options).parameters
+    values = {n: v for n, v in item.values if parameters.get(n) == item.equations.parameters[n]}
+    return part(item.element, chosen, kept, values)
 
 
 def reductions(model: Model) -> Iterator[tuple[str, Model]]:
@@ -120,7 +127,7 @@ class OpenLibrary:
     forbid: Sequence[str] = ()
     most_parameters: int = 30
     hypsometry: bool = False
-    _tried: Counter[str] = field(default_factory=Counter)
+    _tried: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         known = [*ELEMENTS, *(f"{n}({o})" for n, e in ELEMENTS.items() for o in e.options)]
@@ -142,25 +149,32 @@ class OpenLibrary:
         has += [f"{item.element.name}({option})" for item in parts for option in item.options]
         size = sum(len(item.equations.parameters) for item in parts)
         size -= 5 * has.count("snow(hypsometry)")
+        if self.hypsometry and "snow" in has and "snow(hypsometry)" not in has:
+            return float("inf")
         faults = sum(name not in has for name in self.require) + sum(map(has.count, self.forbid))
         return faults + max(size - self.most_parameters, 0) / 8
 
-    def founders(self, rng: Random) -> list[Model]:
+    def pilots(self, rng: Random) -> list[Model]:
+        """Rich structures of different families, at typical values."""
         snow = ""
         if "temperature" in self.weather:
             snow = f"snow({'hypsometry' if self.hypsometry else 'bands'}, radiation, undercatch) >"
-        texts = [*NAMED, *(template.format(snow=snow) for template in _TEMPLATES)]
-        founders = [suited(model(text), self.weather) for text in texts]
-        usable = [m for m in founders if wire(m).forcing <= self.weather]
-        repaired = [self._repaired(m, rng) for m in usable]
-        allowed = [*self.starts, *{m.structure: m for m in repaired if m}.values()]
-        if not allowed:
+        templates = (suited(model(text.format(snow=snow)), self.weather) for text in _TEMPLATES)
+        pilots = {m.structure: m for t in templates if (m := self._repaired(t, rng))}.values()
+        if not pilots:
             raise InputError(
                 "No meaningful model meets --require, --forbid and --max-parameters with these "
                 "data. Relax one of them. Snow needs temperature."
             )
-        self._tried.update(founder.structure for founder in allowed)
-        return allowed
+        return [m.with_parameters({n: p.typical for n, p in m.definitions.items()}) for m in pilots]
+
+    def founders(self, rng: Random) -> list[Model]:
+        named = (suited(model(name), self.weather) for name in NAMED)
+        started = {start.structure for start in self.starts}
+        pilots = [pilot for pilot in self.pilots(rng) if pilot.structure not in started]
+        founders = [*self.starts, *pilots, *filter(self.allows, named)]
+        self._tried.update(founder.structure for founder in founders)
+        return founders
 
     def _repaired(self, founder: Model, rng: Random) -> Model | None:
         """Mutate a founder until it meets the user's conditions."""
@@ -178,8 +192,8 @@ class OpenLibrary:
             child = self._mutant(select(), select(), rng)
             if rng.random() < 0.3:
                 child = self._mutant(child, select(), rng)
-            if not self._tried[child.structure] and self.allows(child):
-                self._tried[child.structure] += 1
+            if child.structure not in self._tried and self.allows(child):
+                self._tried.add(child.structure)
                 return child
         return select().bare
 
@@ -192,7 +206,8 @@ class OpenLibrary:
         gap, index = rng.randint(0, len(path)), rng.randrange(max(len(path), 1))
         head, item, tail = path[:index], path[index : index + 1], path[index + 1 :]
         move = rng.choices(
-            ("add", "option", "remove", "swap", "branch", "rewire", "cross"), (9, 7, 1.5, 2, 1.5, 1, 3)
+            ("add", "option", "remove", "swap", "branch", "rewire", "cross"),
+            (9, 7, 1.5, 2, 1.5, 1, 3),
         )[0]
         if move == "add" or not item:
             return Model(put((*path[:gap], self._fresh(rng, self._elements), *path[gap:])))

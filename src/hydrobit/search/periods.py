@@ -20,11 +20,19 @@ class Periods:
 
     calibration: Array
     validation: Array
+    warm_up: int
+    """The number of leading rows that are not scored."""
+
+    @property
+    def masks(self) -> dict[str, Array]:
+        return {"calibration": self.calibration, "validation": self.validation}
 
     def describe(self, dates: pd.DatetimeIndex) -> dict[str, str | None]:
-        text = dates.astype(str)
-        masks = {"calibration": self.calibration, "validation": self.validation}
-        return {k: f"{text[m][0]}:{text[m][-1]}" if m.any() else None for k, m in masks.items()}
+        """Each period's first and last date."""
+        return {
+            name: ":".join(dates[mask][[0, -1]].astype(str)) if mask.any() else None
+            for name, mask in self.masks.items()
+        }
 
 
 def split(
@@ -40,7 +48,8 @@ def split(
         raise InputError(f"--warm-up is a number of days, 0 or more, not {warm_up}.")
     flows = record.data["discharge"].to_numpy(float)
     rows = np.arange(len(record))
-    scored = rows >= round(warm_up / record.step_days)
+    leading = round(warm_up / record.step_days)
+    scored = rows >= leading
     observed = rows[scored & ~np.isnan(flows)]
     if len(observed):
         scored &= (rows >= observed[0]) & (rows <= observed[-1])
@@ -49,7 +58,9 @@ def split(
     if fitting is not None and checking is not None and (fitting & checking).any():
         raise InputError("--calibration and --validation overlap. Validation needs unseen dates.")
     if fitting is None:
-        fitting = np.cumsum(scored) <= round(scored.sum() * 2 / 3) if checking is None else ~checking
+        fitting = (
+            np.cumsum(scored) <= round(scored.sum() * 2 / 3) if checking is None else ~checking
+        )
     checking = ~fitting if checking is None else checking
 
     used = flows[observed[fitting[observed]]]
@@ -68,7 +79,7 @@ def split(
         )
     if validation is not None and not checking[observed].any():
         raise InputError(f"--validation {validation} has no observed discharge after the warm-up.")
-    return Periods(fitting & scored, checking & scored)
+    return Periods(fitting & scored, checking & scored, leading)
 
 
 def _within(record: Record, period: str, option: str) -> Array:

@@ -88,6 +88,14 @@ class Problem:
     def pair_of(self, model: Model) -> Pair:
         return Pair(self.observed, self.flows(model, np.array([list(model.parameters.values())])))
 
+    def loss(self, space: Space, points: Array, pair: Pair) -> Array:
+        """The objective, raised for distance from typical values. A perfect fit stays perfect."""
+        loss = self.objective.loss(pair)
+        if not self.prior:
+            return loss
+        distance = np.square((points - space.typical) / space.spread).sum(axis=1)
+        return np.asarray(loss * np.exp(np.sign(loss) * self.prior * distance))
+
     def judge(self, model: Model, evaluations: int = 0) -> Candidate:
         pair = self.pair_of(model)
         errors = pair.simulated[:, 0] - self.observed.values
@@ -96,8 +104,8 @@ class Problem:
             squares = errors @ errors
             persistence = np.nan_to_num(errors[day:] @ errors[:-day] / squares)
             error = np.nan_to_num(np.sqrt(squares / len(errors)) / self.observed.mean, nan=np.inf)
-        loss = self.objective.loss(pair)[0]
-        size = len(self.space(model))
+        space = self.space(model)
+        loss, size = self.loss(space, space.point(model.parameters)[None], pair)[0], len(space)
         return Candidate(model, float(loss), float(error), float(persistence), size, evaluations)
 
 

@@ -11,15 +11,16 @@ ARITHMETIC_BITS = 16
 """The price of each term that breaks the water balance."""
 
 
-def description_bits(problem: Problem, candidates: Sequence[Candidate]) -> list[float]:
-    """Each candidate's bits for its errors, beyond those of the best fit, and for its parameters.
+def independent_days(problem: Problem, fit: Candidate) -> float:
+    """Errors with autocorrelation ρ say as much as n (1 - ρ) / (1 + ρ) independent ones."""
+    persistence = min(max(fit.persistence, 0), 0.95)
+    return max(problem.days * (1 - persistence) / (1 + persistence), 20)
 
-    Errors that persist from day to day say less than independent ones, so the days count only
-    as n (1 - ρ) / (1 + ρ), where ρ is the autocorrelation of the best fit's errors.
-    """
+
+def description_bits(problem: Problem, candidates: Sequence[Candidate]) -> list[float]:
+    """Each candidate's bits for its parameters, and for its errors beyond the best fit's."""
     best = min(candidates, key=lambda candidate: candidate.loss)
-    persistence = min(max(best.persistence, 0), 0.95)
-    count = max(problem.days * (1 - persistence) / (1 + persistence), 20)
+    count = independent_days(problem, best)
     objective = problem.objective
     bits = []
     for candidate in candidates:
@@ -28,7 +29,9 @@ def description_bits(problem: Problem, candidates: Sequence[Candidate]) -> list[
             relative = excess / (abs(best.loss) + EXACT**objective.power)
             excess = math.log2(1 + relative) / objective.power
         terms = sum(item.element.role is Role.ARITHMETIC for item in walk(candidate.model.path))
-        bits.append(count * excess + candidate.size * math.log2(count) / 2 + terms * ARITHMETIC_BITS)
+        bits.append(
+            count * excess + candidate.size * math.log2(count) / 2 + terms * ARITHMETIC_BITS
+        )
     return bits
 
 

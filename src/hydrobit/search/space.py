@@ -57,7 +57,7 @@ class Space:
         low, high = self._scaled_ends
         free = low + points * (high - low)
         np.exp(free, out=free, where=self._log)
-        values = np.tile(self._fixed, (len(points), 1))
+        values: Array = np.tile(self._fixed, (len(points), 1))
         values[:, self._columns] = np.clip(free, *self._ends)
         return values
 

@@ -27,7 +27,9 @@ def steadied(problem: Problem, pilots: list[Model]) -> Problem:
     observed, squares = problem.observed, problem.objective.squares
     if not squares:
         return problem
-    flow = np.mean([problem.pair_of(pilot).simulated[:, 0] for pilot in pilots], axis=0, dtype=float)
+    flow = np.mean(
+        [problem.pair_of(pilot).simulated[:, 0] for pilot in pilots], axis=0, dtype=float
+    )
     half = max(round(WINDOW_DAYS / 2 / problem.forcing.step_days), 1)
     steps = np.arange(observed.n)
     first, last = (steps - half).clip(0), (steps + half + 1).clip(max=observed.n)
@@ -50,4 +52,6 @@ def steadied(problem: Problem, pilots: list[Model]) -> Problem:
             total += share / targets[kind].var() * pair.mean(squared, weights[kind], targets[kind])
         return [total]
 
-    return replace(problem, objective=replace(problem.objective, components=components), weights=weights)
+    return replace(
+        problem, objective=replace(problem.objective, components=components), weights=weights
+    )

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from hydrobit.journal import Journal
 from hydrobit.models import Model
-from hydrobit.search.descent import improve, penalised
+from hydrobit.search.descent import improve
 from hydrobit.search.problem import LANES, Candidate, Problem
 
 Item = TypeVar("Item")
@@ -39,7 +39,7 @@ def fit(problem: Problem, model: Model, rounds: int, tolerance: float, seed: int
         off = {name: p.off for name, p in space.free.items() if p.off is not None}
         points[0] = space.point(off | known)
         points = np.where((points < 0) | (points > 1), rng.random(points.shape), points)
-        point = points[penalised(problem, space, points, problem.pair(space, points)).argmin()]
+        point = points[problem.loss(space, points, problem.pair(space, points)).argmin()]
     point, more = improve(problem, space, point, rounds, tolerance, seed)
     return problem.judge(space.model_at(point), spent + more)
 
@@ -54,8 +54,11 @@ class Workshop:
     leader: Candidate | None = None
     """The best so far, which an interrupted search saves."""
     history: list[dict[str, float]] = field(default_factory=list)
+    _span: tuple[float, float] = (0, 1)
 
-    def map(self, problem: Problem, work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+    def map(
+        self, problem: Problem, work: Callable[[Item], Outcome], items: Iterable[Item]
+    ) -> list[Outcome]:
         if self.workers == 1:
             return list(map(work, items))
         with ThreadPoolExecutor(self.workers) as pool:
@@ -68,16 +71,23 @@ class Workshop:
     def recall(self, key: str, compute: Callable[[int], Candidate]) -> Candidate:
         """`compute` gets a seed that follows from the key."""
         seed = seed_of(self.seed, key)
-        return Candidate.from_json(self.journal.recall(f"{seed:x}", lambda: compute(seed).to_json()))
+        return Candidate.from_json(
+            self.journal.recall(f"{seed:x}", lambda: compute(seed).to_json())
+        )
+
+    def fit_one(
+        self, problem: Problem, model: Model, task: str, rounds: int, tolerance: float
+    ) -> Candidate:
+        key = f"{self._span} {problem.objective.name} {task} {model.structure}"
+        return self.recall(key, lambda seed: fit(problem, model, rounds, tolerance, seed))
 
     def fit_all(
         self, problem: Problem, models: Iterable[Model], task: str, rounds: int, tolerance: float
     ) -> list[Candidate]:
-        """`task` tells this call apart from every other of the same run."""
+        """`task` tells this call apart from every other of the same stage."""
 
         def work(job: tuple[int, Model]) -> Candidate:
-            key = f"{problem.objective.name} {task} {job[0]} {job[1].structure}"
-            return self.recall(key, lambda seed: fit(problem, job[1], rounds, tolerance, seed))
+            return self.fit_one(problem, job[1], f"{task} {job[0]}", rounds, tolerance)
 
         fitted = self.map(problem, work, enumerate(models))
         self.evaluations += sum(candidate.evaluations for candidate in fitted)
@@ -87,7 +97,23 @@ class Workshop:
         self.leader = leader
         entry = {"evaluations": self.evaluations, "structures": structures, "loss": leader.loss}
         self.history.append(entry)
-        self.progress(share, f"{structures} structures, loss {leader.loss:.4g}")
+        start, end = self._span
+        self.progress(
+            start + share * (end - start), f"loss {leader.loss:.4g}, {leader.model.title}"[:70]
+        )
+
+    @contextmanager
+    def stage(self, start: float, end: float) -> Iterator[None]:
+        """Do the work between these shares of the current stage, with seeds of its own."""
+        first, last = outer = self._span
+        self._span = first + start * (last - first), first + end * (last - first)
+        try:
+            yield
+        finally:
+            self._span = outer
+
+    def stage_seed(self) -> int:
+        return seed_of(self.seed, self._span)
 
 
 @contextmanager

@@ -58,9 +58,9 @@ ROUTING = Element(
     updates={"storage": "kept"},
     gains=("exchange",),
     parameters={
-        "x2": Parameter("Groundwater exchange", "mm/d", -15, 10, 0, spread=0.08),
-        "x3": Parameter("Routing capacity", "mm", 1, 2000, 90, log=True),
-        "x4": Parameter("Base of the unit hydrograph", "d", 0.04, 12, 1.7, log=True, most=366),
+        "x2": Parameter("Groundwater exchange", "mm/d", -15, 10, -1, spread=0.08),
+        "x3": Parameter("Routing capacity", "mm", 1, 2000, 40, log=True),
+        "x4": Parameter("Base of the unit hydrograph", "d", 0.04, 12, 1.5, log=True, most=366),
     },
     prefixed=False,
 )

@@ -25,7 +25,9 @@ LAG = Element(
     source="Fenicia et al. (2011)",
     lags={"outflow": Lag("inflow", laws.HALF_TRIANGLE, "time")},
     parameters={
-        "time": Parameter("Length of the lag", "d", 1 / 1440, 10, 1.6, True, 0, duration=True, most=366)
+        "time": Parameter(
+            "Length of the lag", "d", 1 / 1440, 10, 1.6, True, 0, duration=True, most=366
+        )
     },
     options={
         "triangle": _shape("A symmetric triangle", laws.TRIANGLE),

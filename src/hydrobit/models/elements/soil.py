@@ -17,8 +17,8 @@ INTERCEPTION = Element(
     },
     losses=("evaporation",),
     parameters={
-        "capacity": Parameter("Largest storage", "mm", 0.1, 20, 2, log=True, off=0.1),
-        "smoothing": Parameter("Softness of the threshold", "-", 0.001, 1, 0.1, log=True),
+        "capacity": Parameter("Largest storage", "mm", 0.1, 20, 3, log=True, off=0.1),
+        "smoothing": Parameter("Softness of the threshold", "-", 0.001, 1, 0.25, log=True),
     },
 )
 
@@ -36,7 +36,7 @@ INFILTRATION = Element(
     updates={"cold": "cooled"},
     outflows=("outflow", "excess"),
     parameters={
-        "capacity": Parameter("Fastest infiltration", "mm/d", 5, 3000, 200, log=True, off=3000),
+        "capacity": Parameter("Fastest infiltration", "mm/d", 5, 3000, 150, log=True, off=3000),
         "sealed": Parameter("Share of the ground that frost seals", "-", 0, 1, 0.15, off=0),
         "frost_point": Parameter("Ground temperature that seals half of it", "°C", -10, 6, -2),
         "frost_time": Parameter("Time for the ground to cool", "d", 3, 120, 25, log=True),
@@ -53,8 +53,12 @@ INFILTRATION = Element(
 )
 
 
-def _runoff(summary: str, share: str) -> Option:
-    return Option(summary, {"share": share}, group="law")
+def _shape(typical: float) -> Parameter:
+    return Parameter("Shape of the runoff law", "-", 0.001, 10, typical, log=True, spread=0.12)
+
+
+def _runoff(summary: str, share: str, shape: float = 2.5) -> Option:
+    return Option(summary, {"share": share}, group="law", parameters={"shape": _shape(shape)})
 
 
 SOIL = Element(
@@ -73,23 +77,26 @@ SOIL = Element(
     losses=("evaporation",),
     parameters={
         "capacity": Parameter("Largest storage", "mm", 0.1, 1e4, 250, log=True, spread=0.09),
-        "shape": Parameter("Shape of the runoff law", "-", 0.001, 10, 2, log=True, spread=0.12),
-        "smoothing": Parameter("Wetness that limits evaporation", "-", 0.01, 10, 0.4, log=True),
+        "shape": _shape(2.5),
+        "smoothing": Parameter("Wetness that limits evaporation", "-", 0.01, 10, 0.25, log=True),
         "initial": Parameter("Wetness at the start", "-", 0, 1, 0.5),
-        "drainage": Parameter("Drainage when full", "mm/d", 1e-6, 2, 0.2, log=True, off=1e-3),
+        "drainage": Parameter("Drainage when full", "mm/d", 1e-6, 2, 0.05, log=True, off=1e-3),
         "steepness": Parameter("Steepness of the runoff law", "-", 1, 30, 7, log=True),
-        "midpoint": Parameter("Wetness at which runoff rises fastest", "-", 0.1, 1, 0.7),
-        "percolation": Parameter("Percolation when full", "mm/d", 0.02, 50, 1.5, True, off=0.02),
-        "percolation_exponent": Parameter("Its growth with wetness", "-", 1, 12, 3.5, log=True),
+        "midpoint": Parameter("Wetness at which runoff rises fastest", "-", 0.1, 1, 0.85),
+        "percolation": Parameter("Percolation when full", "mm/d", 0.02, 50, 3, True, off=0.02),
+        "percolation_exponent": Parameter("Its growth with wetness", "-", 1, 16, 5, log=True),
     },
     options={
         "linear": _runoff("Runoff in proportion to wetness", "x"),
-        "hyperbolic": _runoff("Runoff near saturation", laws.hyperbolic("x", "shape")),
-        "reflected": _runoff("Runoff from a range of depths", laws.reflected_power("x", "shape")),
-        "monod": _runoff("Runoff from slight wetness on", laws.monod("x", "shape")),
+        "hyperbolic": _runoff("Runoff near saturation", laws.hyperbolic("x", "shape"), 0.15),
+        "reflected": _runoff(
+            "Runoff from a range of depths", laws.reflected_power("x", "shape"), 0.2
+        ),
+        "monod": _runoff("Runoff from slight wetness on", laws.monod("x", "shape"), 5),
         "tessier": _runoff(
             "Runoff that levels off exponentially",
             f"{laws.tessier('x', 'shape')} / {laws.tessier('1', 'shape')}",
+            5,
         ),
         "logistic": _runoff("Runoff past a wetness", laws.logistic("x", "steepness", "midpoint")),
         "drainage": Option(

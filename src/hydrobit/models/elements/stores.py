@@ -45,7 +45,7 @@ RIPARIAN = _linear("riparian", 0.05, 4, 1)
 
 # Stating a power law by its residence time at a common flow keeps rate and exponent independent.
 _POWER_LAW = f"2 * {laws.power('storage / (2 * time)', 'exponent')}"
-_EXPONENT = Parameter("Growth of outflow with storage", "-", 1, 8, 2, log=True, off=1)
+_EXPONENT = Parameter("Growth of outflow with storage", "-", 1, 8, 2.4, log=True, off=1)
 _EVAPORATING = Option(
     "Plants draw on it when the soil is dry",
     {"evaporation": f"reach * demand * {laws.monod('storage / (storage + 5)', '1')}"},
@@ -57,7 +57,9 @@ _LEAKING = Option(
     losses=("leakage",),
 )
 _LOSSES = {
-    "reach": Parameter("Share of unmet demand in reach", "-", 0.003, 1, 0.1, log=True, off=0.003, most=1),
+    "reach": Parameter(
+        "Share of unmet demand in reach", "-", 0.003, 1, 0.1, log=True, off=0.003, most=1
+    ),
     "leak": Parameter("Fastest leakage", "mm/d", 0.003, 5, 0.15, log=True, off=0.003),
 }
 
@@ -69,7 +71,7 @@ STORE = Element(
     storages={"storage": "0"},
     formulas={"drained": _POWER_LAW, "outflow": "drained"},
     parameters={
-        "time": Parameter("Residence time at 2 mm a day", "d", 0.02, 300, 5, log=True, off=0.02),
+        "time": Parameter("Residence time at 2 mm a day", "d", 0.02, 300, 4, log=True, off=0.02),
         "exponent": _EXPONENT,
         "threshold": Parameter("Storage that spills", "mm", 1, 400, 30, log=True, off=400),
         "spill_rate": Parameter("Spill per mm over it", "1/d", 0.01, 10, 0.4, log=True, off=0.01),
@@ -100,7 +102,7 @@ GROUNDWATER = Element(
     storages={"storage": "start"},
     formulas={"outflow": "storage / time", "start": "0.3 * time"},
     parameters={
-        "time": Parameter("Residence time at 2 mm a day", "d", 3, 700, 50, log=True),
+        "time": Parameter("Residence time at 2 mm a day", "d", 3, 700, 30, log=True),
         "exponent": _EXPONENT,
         **_LOSSES,
     },

@@ -1,0 +1,117 @@
+"""Progress on standard error, and results on standard output."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from rich.console import Console
+from rich.table import Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from hydrobit.records import Record
+    from hydrobit.search.findings import Findings
+
+
+def say(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+def introduce(record: "Record") -> None:
+    from hydrobit.records import describe
+
+    for line in describe(record):
+        say(line)
+    for doubt in record.warnings:
+        say(f"Warning: {doubt}")
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[float, str], None]]:
+    """A bar in a terminal, and elsewhere a line for each fifth of the work."""
+    console = Console(stderr=True, markup=False)
+    if not console.is_terminal:
+        shown = {0}
+
+        def line(share: float, text: str) -> None:
+            if int(share * 5) not in shown:
+                shown.add(int(share * 5))
+                say(f"{label} {share:.0%}: {text}")
+
+        yield line
+        return
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    status = TextColumn("{task.description}", markup=False)
+    with Progress(
+        label, BarColumn(), TimeElapsedColumn(), status, console=console, transient=True
+    ) as bar:
+        task = bar.add_task("", total=1)
+        yield lambda share, text: bar.update(task, completed=share, description=text)
+
+
+def show_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    rows = list(rows)
+    table = Table(box=None, pad_edge=False)
+    for column, heading in enumerate(headings):
+        numeric = any(isinstance(row[column], int | float) for row in rows)
+        table.add_column(heading, justify="right" if numeric else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*map(_cell, row))
+    Console(
+        markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 200
+    ).print(table)
+    print()
+
+
+def show_frame(frame: "pd.DataFrame") -> None:
+    show_table([str(name) for name in frame.columns], frame.astype(object).to_numpy().tolist())
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if value is None or value != value:
+        return ""
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+def show_result(result: "Findings") -> None:
+    summary, model = result.summary, result.summary["model"]
+    print(f"\n{model['name'] + ': ' if model['name'] else ''}{model['structure']}\n")
+    details = model["parameter_details"]
+    show_table(
+        ("Parameter", "Value", "Unit", "Meaning"),
+        ((n, v, details[n]["unit"], details[n]["meaning"]) for n, v in model["parameters"].items()),
+    )
+    kinds = {"simulated": "model", "ensemble": "ensemble", "baseline": "calendar-day mean"}
+    shown = ("nse", "kge", "log_nse", "bias", "code_length")
+    show_table(
+        ("Period", "Flow", "NSE", "KGE", "log NSE", "Bias %", "Bits a step"),
+        (
+            (period, label, *(by[kind][name] and round(by[kind][name], 3) for name in shown))
+            for period, by in result.scores.items()
+            for kind, label in kinds.items()
+            if kind != "ensemble" or summary["ensemble"]
+        ),
+    )
+    if "objectives" in result.tables:
+        show_frame(
+            result.tables["objectives"][["sis", "nse", "kge", "name", "parameters"]].reset_index()
+        )
+    print(
+        ", ".join(
+            f"{name} {span}" for name, span in summary["periods"].items() if span
+        ).capitalize()
+    )
+    print(
+        f"Size {model['size_bits']:.0f} bits. Cost a step: {model['operations']} operations, "
+        f"{model['memory_bits']:,} bits of memory traffic."
+    )
+    print(
+        f"Structures tried: {summary['structures_tried']}. Evaluations: {summary['evaluations']:,}."
+    )
+    for caution in summary["cautions"]:
+        say(f"Warning: {caution}")

@@ -1,0 +1,93 @@
+"""`hydrobit glue` and `hydrobit pareto`."""
+
+from pathlib import Path
+
+from hydrobit.cli.data import DataOptions
+from hydrobit.cli.options import FitOptions, SearchOptions
+
+
+def glue(
+    model: str,
+    /,
+    *files: Path,
+    likelihood: str = "sis",
+    threshold: float | None = None,
+    samples: int | None = None,
+    data: DataOptions = DataOptions(),
+    fit: FitOptions = FitOptions(),
+) -> None:
+    """Make a GLUE band, and see which parameters the data pin down.
+
+    Parameters
+    ----------
+    model
+        A name, a model.toml, or a structure typed as one line.
+    files
+        The catchment's data.
+    likelihood
+        sis, as in the paper, or any score.
+    threshold
+        What a set must beat. By default 0 for SIS, and for a score that of the best tenth.
+    samples
+        Sets to draw uniformly. By default 2,000, 20,000 or 200,000, by effort.
+    """
+    from hydrobit.cli.terminal import introduce, progress_bar, show_frame
+    from hydrobit.workflows.uncertainty import glue
+
+    record, out = data.read(files), fit.out or Path("hydrobit-glue")
+    introduce(record)
+    with progress_bar("Sampling") as progress:
+        found = glue(
+            model,
+            record,
+            likelihood=likelihood,
+            threshold=threshold,
+            samples=samples,
+            out=out,
+            force=fit.force,
+            workers=fit.workers,
+            progress=progress,
+            **fit.settings(),
+        )
+    shown = ["unit", "lower", "median", "upper", "spread", "pinned"]
+    show_frame(found.parameters[shown].reset_index())
+    print(f"{len(found.sets):,} of {found.tried:,} sets are behavioural.")
+    for period, band in found.scores.items():
+        print(f"In {period}, {band['outside']:.1%} lie outside a band {band['width']:.3g} mm wide.")
+    print(f"Saved in {out}.")
+
+
+def pareto(
+    *files: Path,
+    scores: str = "nse,log_nse",
+    data: DataOptions = DataOptions(),
+    fit: FitOptions = FitOptions(),
+    search: SearchOptions = SearchOptions(),
+) -> None:
+    """Find the models that no other beats on all of several scores.
+
+    Parameters
+    ----------
+    files
+        The catchment's data.
+    scores
+        Two to four scores, separated by commas.
+    """
+    from hydrobit.cli.terminal import introduce, progress_bar, show_frame
+    from hydrobit.workflows.uncertainty import pareto
+
+    record, out = data.read(files), fit.out or Path("hydrobit-pareto")
+    introduce(record)
+    with progress_bar("Searching") as progress:
+        front = pareto(
+            record,
+            scores,
+            out=out,
+            force=fit.force,
+            workers=fit.workers,
+            progress=progress,
+            **fit.settings(),
+            **search.settings(),
+        )
+    show_frame(front.drop(columns="model")[:: max(len(front) // 12, 1)])
+    print(f"{len(front)} models of {front['structure'].nunique()} structures are saved in {out}.")

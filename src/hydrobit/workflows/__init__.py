@@ -1,0 +1,1 @@
+"""What users call: each function here is one command."""
