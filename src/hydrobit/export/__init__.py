@@ -1,0 +1,1 @@
+"""A model as stand-alone code, as LaTeX, and behind the Basic Model Interface."""

@@ -1,0 +1,129 @@
+"""An element's equations as LaTeX mathematics. They need `amsmath` and nothing else."""
+
+import re
+from functools import cache
+from typing import Any
+
+import symengine
+import sympy
+from sympy.printing.latex import LatexPrinter
+
+from hydrobit.models.element import Lag
+from hydrobit.models.equations import Equations, Expression, names_in, parse
+
+_SPECIAL = {"dt": r"\Delta t", "pet": r"\text{PET}", "alpha": r"\alpha"}
+
+
+def symbol(name: str) -> str:
+    """A name as mathematics: words upright, single letters in italics, a band as subscript."""
+    name, _, band = name.partition("@")
+    if short := re.fullmatch(r"([A-Za-z])([0-9]*)", name):
+        stem, band = short[1], ",".join(filter(None, (short[2], band)))
+    else:
+        words = re.sub(r"[\W_]+", " ", name, flags=re.ASCII).strip()
+        stem = _SPECIAL.get(name, rf"\text{{{words}}}")
+    return f"{stem}_{{{band}}}" if band else stem
+
+
+class _Printer(LatexPrinter):  # type: ignore[misc]
+    def _print_Symbol(self, name: Any, style: str = "plain") -> str:
+        return symbol(name.name)
+
+    def _as_ordered_terms(self, total: Any, order: Any = None) -> list[Any]:
+        """What is added comes before what is taken away, and what is short before what is long."""
+        terms = super()._as_ordered_terms(total, order)
+        return sorted(terms, key=lambda t: (t.could_extract_minus_sign(), sympy.count_ops(t)))
+
+    def _print_Exp1(self, _: Any, exp: str | None = None) -> str:
+        return r"\mathrm{e}"
+
+    def _print_ExpBase(self, power: Any, exp: str | None = None) -> str:
+        return str(self._do_exponent(rf"\exp\left({self._print(power.args[0])}\right)", exp))
+
+
+def _typeset(formula: Expression) -> str:
+    settings = {"mul_symbol": "dot", "ln_notation": True, "fold_frac_powers": True}
+    return str(_Printer(settings).doprint(to_sympy(formula)))
+
+
+def to_sympy(formula: Expression) -> Any:
+    """The same tree in SymPy, which has the better printers."""
+    if not formula.args:
+        return sympy.sympify(formula)
+    arguments, kind = [to_sympy(argument) for argument in formula.args], type(formula).__name__
+    if kind in ("Max", "Min"):
+        # SymPy would spend most of its time on trying to tell which is the larger.
+        return getattr(sympy, kind)(*arguments, evaluate=False)
+    if kind == "Piecewise":
+        return sympy.Piecewise(*zip(arguments[::2], arguments[1::2], strict=True), evaluate=False)
+    return getattr(sympy, kind)(*arguments) if hasattr(sympy, kind) else sympy.sympify(formula)
+
+
+def _bands(equations: Equations) -> tuple[int, dict[str, tuple[str, int]]]:
+    """How many bands there are, and the stem and band of each name that belongs to one."""
+    flux = equations.outflows[0]
+    parts = names_in(equations.formulas[flux]) if flux in equations.formulas else set()
+    numbers = range(1, len(parts) + 1)
+    if not parts or parts != {f"{flux}{band}" for band in numbers}:
+        return 0, {}
+    defined = {*equations.formulas, *equations.initial}
+    stems = [n[:-1] for n in defined if all(f"{n[:-1]}{band}" in defined for band in numbers)]
+    return len(parts), {f"{stem}{band}": (stem, band) for stem in stems for band in numbers}
+
+
+def _lag_lines(name: str, lag: Lag) -> list[str]:
+    length = _typeset(parse(f"{lag.span} * {lag.time}"))
+    curve, source = rf"F_{{{symbol(name)}}}", symbol(lag.source)
+    arrived = [rf"{curve}\left(\frac{{{k}\,\Delta t}}{{{length}}}\right)" for k in ("(k + 1)", "k")]
+    return [
+        rf"{symbol(name)}(n) = \sum_{{k \ge 0}} \left[{' - '.join(arrived)}\right] {source}(n - k)",
+        rf"{curve}(t) = {_typeset(parse(lag.arrived))} \quad \text{{up to }} t = 1"
+        r"\text{, then } 1",
+    ]
+
+
+def equation_lines(equations: Equations) -> list[str]:
+    """One string of mathematics for each equation, in running order. Bands are shown once."""
+    return list(_lines(equations))
+
+
+@cache
+def _lines(equations: Equations) -> tuple[str, ...]:
+    count, banded = _bands(equations)
+
+    def indexed(formula: Expression, band: int) -> Expression:
+        names = {n: f"{stem}@{'i' if b == band else b}" for n, (stem, b) in banded.items()}
+        return formula.xreplace(
+            {symengine.Symbol(k): symengine.Symbol(v) for k, v in names.items()}
+        )
+
+    def lines(table: Any, name: str, mark: str = "") -> list[str]:
+        formula = table[name]
+        if isinstance(formula, Lag):
+            return _lag_lines(name, formula)
+        if name not in banded:
+            if count and (parts := names_in(formula)) and parts <= banded.keys():
+                return [rf"{symbol(name)} = \sum_{{i=1}}^{{{count}}} {symbol(f'{name}@i')}"]
+            return [f"{symbol(name)}{mark} = {_typeset(formula)}"]
+        stem, band = banded[name]
+        if band > 1:
+            return []
+        each = [indexed(table[f"{stem}{b}"], b) for b in range(1, count + 1)]
+        if len(set(each)) == 1:
+            return [f"{symbol(f'{stem}@i')}{mark} = {_typeset(each[0])}"]
+        return [f"{symbol(f'{stem}@{b}')}{mark} = {_typeset(f)}" for b, f in enumerate(each, 1)]
+
+    # Water in transit is bookkeeping for the balance, and the lag's sum already says it all.
+    hidden = {f"{name}_in_transit" for name in equations.lags}
+    found = [line for name in equations.formulas for line in lines(equations.formulas, name)]
+    if equations.implicit:
+        gains, drains = ("inflow", *equations.gains), (*equations.outflows, *equations.losses)
+        change = " - ".join([" + ".join(map(symbol, gains)), *map(symbol, drains)])
+        storage = symbol(equations.storages[0])
+        found.insert(0, rf"\frac{{\mathrm{{d}}\,{storage}}}{{\mathrm{{d}}t}} = {change}")
+        if equations.capacity is not None:
+            found.append(rf"{storage} \le {_typeset(equations.capacity)}")
+    for table, mark in ((equations.updates, "next"), (equations.initial, "start")):
+        for name in (name for name in table if name not in hidden):
+            found += lines(table, name, rf"^{{\,\text{{{mark}}}}}")
+    return tuple(found)
