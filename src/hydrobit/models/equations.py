@@ -9,7 +9,7 @@ from typing import Any
 import symengine
 
 from hydrobit.errors import InputError
-from hydrobit.models.element import FORCING, STREAMS, Element, Lag, Parameter
+from hydrobit.models.element import FORCING, STREAMS, Element, Lag, Option, Parameter
 
 Expression = Any
 """A SymEngine expression."""

@@ -21,12 +21,3 @@ NAMED = {
     "HYMOD_snow": "snow(bands) > hymod_soil > hymod_routing",
 }
 SUPERFLEX = tuple(name for name in NAMED if name[1:].isdigit())
-
-NESTED = {
-    "M05": ("M04",),
-    "M06": ("M05",),
-    "M07": ("M05",),
-    "M11": ("M09", "M10"),
-    "M12": ("M11",),
-}
-"""The structures that each one becomes, exactly or nearly, with a part switched off."""

@@ -34,16 +34,16 @@ def improve(
         guided, spent = _descend(replace(problem, objective=GUIDE), space, point, rounds, 1e-3, rng)
         both = np.array([guided, point])
         pair = problem.pair(space, both)
-        if _exact(pair):
+        if _within(pair, EXACT):
             return guided, spent
         point = both[problem.loss(space, both, pair).argmin()]
     point, more = _descend(problem, space, point, rounds, tolerance, rng)
     return point, spent + more
 
 
-def _exact(pair: Pair) -> bool:
-    """Whether the first set fits so well that there is nothing left to gain."""
-    return bool(np.ravel(pair.error.mean_square)[0] < (EXACT / 5 * pair.observed.mean) ** 2)
+def _within(pair: Pair, share: float) -> bool:
+    """Whether the first set's RMSE is under this share of the mean flow."""
+    return bool(np.ravel(pair.error.mean_square)[0] < (share * pair.observed.mean) ** 2)
 
 
 def _descend(
@@ -62,7 +62,7 @@ def _descend(
         pair = problem.pair(space, points)
         spent += len(points)
         current = problem.loss(space, points, pair)[0]
-        if not np.isfinite(current) or _exact(pair):
+        if not np.isfinite(current) or _within(pair, EXACT / 100):
             break
         with np.errstate(all="ignore"):
             gradient, curvature, exact_part = map(np.nan_to_num, _expand(problem, pair, points))

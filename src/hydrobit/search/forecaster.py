@@ -57,7 +57,7 @@ class Forecaster:
                 notes.append(
                     f"{name} leaves the calibrated range of {least:.4g} to {most:.4g} in {count} "
                     f"of {len(values)} steps, furthest with {values.iloc[furthest]:.4g} on "
-                    f"{str(record.dates[furthest]).removesuffix(' 00:00:00')}."
+                    f"{str(record.dates[int(furthest)]).removesuffix(' 00:00:00')}."
                 )
         return notes
 

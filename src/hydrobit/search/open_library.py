@@ -8,7 +8,7 @@ from hydrobit.errors import InputError, unknown
 from hydrobit.models import ELEMENTS, NAMED, Element, Model, Role, model
 from hydrobit.models.elements.forcing import EVAPORATION
 from hydrobit.models.elements.routing import SPLIT
-from hydrobit.models.elements.snow import SNOW
+from hydrobit.models.elements.snow import SNOW, WINTER
 from hydrobit.models.equations import resolve
 from hydrobit.models.tree import Part, Path, part, walk
 from hydrobit.models.wiring import wire
@@ -24,7 +24,7 @@ _TEMPLATES = (
     " > lag > exchange > channel",
     "precipitation > evaporation > {snow} gr4j_production > gr4j_routing",
     "precipitation(seasonal) > evaporation > {snow} interception"
-    " > soil(percolation)[gr4j_routing, groundwater(power)]",
+    " > soil(intensity, percolation)[gr4j_routing, groundwater(power)]",
     "precipitation(intensity, seasonal) > evaporation(seasonal) > {snow}"
     " infiltration[soil(hyperbolic, percolation)[store, groundwater(power)], direct]"
     " > lag > channel",
@@ -134,7 +134,12 @@ class OpenLibrary:
         for name in (*self.require, *self.forbid):
             if name not in known:
                 raise unknown("element", name, known if "(" in name else ELEMENTS)
-        self._elements = [e for e in ELEMENTS.values() if e.searched or e.name in self.require]
+        needless = WINTER if "temperature" in self.weather else None
+        self._elements = [
+            e
+            for e in ELEMENTS.values()
+            if (e.searched and e is not needless) or e.name in self.require
+        ]
 
     def allows(self, candidate: Model) -> bool:
         return self._faults(candidate) == 0
@@ -156,7 +161,7 @@ class OpenLibrary:
 
     def pilots(self, rng: Random) -> list[Model]:
         """Rich structures of different families, at typical values."""
-        snow = ""
+        snow = "winter >"
         if "temperature" in self.weather:
             snow = f"snow({'hypsometry' if self.hypsometry else 'bands'}, radiation, undercatch) >"
         templates = (suited(model(text.format(snow=snow)), self.weather) for text in _TEMPLATES)

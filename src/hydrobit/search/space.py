@@ -50,7 +50,7 @@ class Space:
     def point(self, values: Mapping[str, float]) -> Array:
         """The point of these values, and of typical ones where none is given."""
         places = [p.scaled(values.get(name, p.typical)) for name, p in self.free.items()]
-        return np.clip(np.array(places, float), 0, 1)
+        return np.array(places, float).clip(0, 1)
 
     def values(self, points: Array) -> Array:
         """All parameters [set, parameter] at points [set, free parameter]."""

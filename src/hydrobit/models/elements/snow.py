@@ -84,3 +84,29 @@ SNOW = Element(
         ),
     },
 )
+
+WINTER = Element(
+    name="winter",
+    role=Role.SNOW,
+    summary="Snow by the calendar, for records without temperature",
+    source="hydrobit",
+    storages={"pack": "0"},
+    formulas={
+        "mildness": "mild + mild_summer * summer + mild_autumn * autumn",
+        "snowfall": "inflow * solid_share / (1 + exp(mildness))",
+        "available": "pack + dt * snowfall",
+        "thaw": "melt_rate * exp(melt_summer * summer + melt_autumn * autumn)",
+        "melted": "available * min(dt * thaw, 1)",
+        "outflow": "inflow - snowfall + melted / dt",
+    },
+    updates={"pack": "available - melted"},
+    parameters={
+        "solid_share": Parameter("Share that falls as snow in deep winter", "-", 0, 1, 0.4, off=0),
+        "mild": Parameter("Log-odds of rain, in the yearly mean", "-", -6, 10, 1.5),
+        "mild_summer": Parameter("Their excess in June", "-", -10, 10, 4, spread=0.4),
+        "mild_autumn": Parameter("Their excess in September", "-", -10, 10, 2, spread=0.4),
+        "melt_rate": Parameter("Usual melt per mm of snow", "1/d", 0.002, 0.5, 0.04, log=True),
+        "melt_summer": Parameter("Log of its excess in June", "-", -4, 4, 1),
+        "melt_autumn": Parameter("Log of its excess in September", "-", -4, 4, 0),
+    },
+)

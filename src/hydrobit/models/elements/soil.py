@@ -81,6 +81,7 @@ SOIL = Element(
         "smoothing": Parameter("Wetness that limits evaporation", "-", 0.01, 10, 0.25, log=True),
         "initial": Parameter("Wetness at the start", "-", 0, 1, 0.5),
         "drainage": Parameter("Drainage when full", "mm/d", 1e-6, 2, 0.05, log=True, off=1e-3),
+        "sensitivity": Parameter("Effect of intensity", "d/mm", 0, 0.1, 0.01, off=0),
         "steepness": Parameter("Steepness of the runoff law", "-", 1, 30, 7, log=True),
         "midpoint": Parameter("Wetness at which runoff rises fastest", "-", 0.1, 1, 0.85),
         "percolation": Parameter("Percolation when full", "mm/d", 0.02, 50, 3, True, off=0.02),
@@ -99,6 +100,11 @@ SOIL = Element(
             5,
         ),
         "logistic": _runoff("Runoff past a wetness", laws.logistic("x", "steepness", "midpoint")),
+        "intensity": _runoff(
+            "Runoff that rises with intensity too",
+            laws.power("x", "shape / (1 + sensitivity * inflow)"),
+            3.5,
+        ),
         "drainage": Option(
             "Drains to its outflow between storms", {"outflow": "inflow * share + drainage * x"}
         ),
