@@ -1,4 +1,8 @@
-"""Figures and the page."""
+"""Figures and pages.
+
+`document` builds a page from sections of text, tables and figures. `charts` and `hydrographs`
+make a Figure from pandas objects, and `figures` from a result.
+"""
 
 from typing import Any
 

@@ -1,0 +1,270 @@
+"""The kinds of chart, from pandas objects. Axis titles are given with their units.
+
+Each function returns a Figure. Add a caption with `.captioned(text)`. Names from users' files
+only ever enter as data, never as field names or expressions.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hydrobit.report.figure import BLUE, COLOURS, GREEN, GREY, INK, ORANGE, RED, Figure, Spec
+
+OBSERVED = "Observed"
+"""A series of this name is always black."""
+_FIXED = {OBSERVED: INK, "Model": RED, "Ensemble": BLUE, "Other": GREY}
+_FIXED |= {"Calibration": ORANGE, "Validation": GREEN}
+_SHAPES = ("circle", "square", "diamond", "triangle-up", "cross", "triangle-down", "triangle-left")
+_DASHES = ([1, 0], [6, 3], [2, 2], [8, 3, 2, 3])
+_PERCENTS = np.unique([*np.geomspace(0.01, 5, 40), *np.linspace(5, 99, 95), 99.5, 99.9, 100])
+
+Band = tuple[Any, Any]
+"""Lower and upper limits, one of each for every row."""
+
+
+def lines(
+    table: pd.DataFrame,
+    *,
+    x: str,
+    y: str,
+    log: str = "",
+    points: bool = False,
+    band: Band | None = None,
+) -> Figure:
+    """One line for each column, over an index of numbers or of ordered names.
+
+    `log` names the logarithmic axes: "x", "y" or "xy". Values that they cannot show are gaps.
+    """
+    places = np.asarray(table.index)
+    values = table.to_numpy(float).T.ravel()
+    across, up = axis("x", x, places, "x" in log), axis("y", y, values, "y" in log)
+    shown = np.where(values > 0, values, np.nan) if "y" in log else values
+    line = {
+        "data": rows(
+            x=np.tile(places, table.shape[1]), y=shown, series=np.repeat(_names(table), len(table))
+        ),
+        "mark": {"type": "line", "strokeWidth": 1.8, "point": points and {"size": 36}},
+        "encoding": {"x": across, "y": up, "tooltip": _tips(x=x, y=y)}
+        | legend(_names(table), "strokeDash"),
+    }
+    if band is None:
+        return Figure(line)
+    least = np.nanmin(shown, initial=np.inf) if "y" in log else -np.inf
+    lower, upper = (np.maximum(np.asarray(limit, float), least) for limit in band)
+    area = {
+        "data": rows(x=places, y=lower, upper=upper),
+        "mark": {"type": "area", "color": BLUE, "opacity": 0.18},
+        "encoding": {"x": across, "y": up, "y2": {"field": "upper"}},
+    }
+    return Figure({"layer": [area, line]})
+
+
+def flow_duration(flows: pd.DataFrame, *, unit: str, band: Band | None = None) -> Figure:
+    """Each column's flow duration curve, over the rows in which none has a gap."""
+    whole = flows.notna().all(axis=1).to_numpy()
+
+    def curve(values: Any) -> Any:
+        kept = np.asarray(values, float)[whole]
+        return np.quantile(kept if len(kept) else [np.nan], 1 - _PERCENTS / 100, method="weibull")
+
+    curves = pd.DataFrame({name: curve(flow) for name, flow in flows.items()}, _PERCENTS)
+    return lines(
+        # A store that drains for ever would stretch the axis over dozens of decades.
+        curves.where(curves > 1e-6 * curves.max(axis=None)),
+        x="Time for which the flow is exceeded (%)",
+        y=f"Discharge ({unit})",
+        log="y",
+        band=band and (curve(band[0]), curve(band[1])),
+    )
+
+
+def scatter(
+    xs: Iterable[float],
+    ys: Iterable[float],
+    *,
+    x: str,
+    y: str,
+    groups: Iterable[str] | None = None,
+    names: Iterable[str] | None = None,
+    log: str = "",
+    diagonal: bool = False,
+    level: tuple[str, float] | None = None,
+) -> Figure:
+    """Points, in a colour and shape for each of `groups`, and with `names` under the pointer.
+
+    `diagonal` adds the 1:1 line, and `level` a labelled horizontal one. The group "Other" is
+    grey and lies behind the rest.
+    """
+    table = pd.DataFrame({"x": list(xs), "y": list(ys)}, dtype=float)
+    table["series"] = "" if groups is None else list(map(str, groups))
+    table["name"] = table["series"] if names is None else list(map(str, names))
+    table = table[np.isfinite(table[["x", "y"]]).all(axis=1) & (table[list(log)] > 0).all(axis=1)]
+    series = list(table["series"].unique())
+    table = table.sort_values("series", key=lambda name: name != "Other", kind="stable")
+    place = {
+        side: axis(side, title, table[side], side in log) for side, title in (("x", x), ("y", y))
+    }
+    layers: list[Spec] = []
+    guide = {"color": GREY, "strokeDash": [4, 3], "strokeWidth": 1.2}
+    if diagonal and len(table):
+        ends = [table[["x", "y"]].min(axis=None), table[["x", "y"]].max(axis=None)]
+        mark = {"type": "line"} | guide
+        layers.append({"data": rows(x=ends, y=ends), "mark": mark, "encoding": place})
+    if level:
+        common = {"data": rows(y=[level[1]]), "encoding": {"y": place["y"]}}
+        label = {"type": "text", "text": level[0], "x": 6, "dy": -7, "align": "left", "color": INK}
+        layers += [common | {"mark": mark} for mark in ({"type": "rule"} | guide, label)]
+    size = {"condition": {"test": "datum.series == 'Other'", "value": 24}, "value": 80}
+    dots = {
+        "data": rows(**{str(name): column for name, column in table.items()}),
+        "mark": {"type": "point", "filled": True, "opacity": 0.85},
+        "encoding": place
+        | legend(series, "shape")
+        | {"size": size, "tooltip": _tips("name", x=x, y=y)},
+    }
+    return Figure({"layer": [*layers, dots]})
+
+
+def bars(
+    values: "pd.Series[float]",
+    *,
+    x: str,
+    groups: Iterable[str] | None = None,
+    digits: str = ".3~r",
+) -> Figure:
+    """A horizontal bar for each value, in their order, coloured by `groups`.
+
+    `digits` is the d3 format of the number beside each bar.
+    """
+    series = [""] * len(values) if groups is None else list(map(str, groups))
+    numbers = values.to_numpy(float)
+    across = axis("x", x, numbers) | {"scale": {"zero": True}}
+    label = {
+        "mark": {"type": "text", "align": "left", "dx": 4, "color": INK},
+        "transform": [{"calculate": "max(datum.x, 0)", "as": "end"}],
+        "encoding": {"x": across | {"field": "end"}, "text": {"field": "x", "format": digits}},
+    }
+    bar = {
+        "mark": {"type": "bar", "height": 14},
+        "encoding": {"x": across, "tooltip": _tips("y", x=x)} | legend(series),
+    }
+    data = rows(x=numbers, y=list(map(str, values.index)), series=series)
+    return _listed(list(values.index), {"data": data, "layer": [bar, label]})
+
+
+def boxes(
+    samples: "pd.DataFrame | Mapping[str, Iterable[float]]", *, x: str, log: bool = False
+) -> Figure:
+    """A horizontal box for each sample: median, quartiles, and whiskers from 5 to 95%."""
+    found = {
+        str(name): pd.Series(list(sample), dtype=float)
+        .replace([np.inf, -np.inf], np.nan)
+        .quantile([0.05, 0.25, 0.5, 0.75, 0.95])
+        .to_numpy()
+        for name, sample in samples.items()
+    }
+    ends = np.reshape(list(found.values()), (-1, 5)).T
+    titles = {"low": "5%", "first": "25%", "median": "Median", "third": "75%", "high": "95%"}
+
+    def layer(mark: Spec, start: str, end: str = "") -> Spec:
+        encoding = {"x": axis("x", x, ends.ravel(), log) | {"field": start}}
+        reach = {"x2": {"field": end}} if end else {}
+        return {"mark": mark, "encoding": encoding | reach | {"tooltip": _tips("y", **titles)}}
+
+    layers = [
+        layer({"type": "rule", "color": INK}, "low", "high"),
+        layer({"type": "bar", "height": 14, "color": COLOURS[-1]}, "first", "third"),
+        layer({"type": "tick", "size": 16, "thickness": 2, "color": INK, "opacity": 1}, "median"),
+    ]
+    data = rows(y=list(found), **dict(zip(titles, ends, strict=True)))
+    return _listed(list(found), {"data": data, "layer": layers})
+
+
+def _listed(names: Sequence[Any], spec: Spec) -> Figure:
+    down = {
+        "field": "y",
+        "type": "nominal",
+        "scale": {"domain": list(dict.fromkeys(map(str, names)))},
+        "axis": {"title": None, "ticks": False, "labelPadding": 6, "labelLimit": 160},
+    }
+    return Figure(spec | {"height": 22 * max(len(names), 1), "encoding": {"y": down}})
+
+
+def numbers(values: Any, digits: int = 5) -> list[float | None]:
+    """Short numbers for JSON, with None for what is not finite."""
+    array = np.asarray(values, float)
+    finite = np.isfinite(array)
+    with np.errstate(all="ignore"):
+        scale = 10 ** np.clip(digits - 1 - np.floor(np.log10(np.abs(array))), 0, 15)
+        short = (np.round(array * scale) / scale).astype(object)
+    short[~finite] = None
+    return list(short)
+
+
+def rows(**columns: Any) -> Spec:
+    """Inline data from columns of numbers or of text."""
+    arrays = map(np.asarray, columns.values())
+    lists = [numbers(a) if a.dtype.kind in "fiu" else list(map(str, a)) for a in arrays]
+    return {"values": [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]}
+
+
+def axis(side: str, title: str, values: Any, log: bool = False) -> Spec:
+    """The encoding of the field `x` or `y`, suited to its values."""
+    array, encoding = np.asarray(values), {"field": side, "title": title}
+    if array.dtype.kind not in "fiu":
+        names = {"scale": {"domain": list(dict.fromkeys(map(str, array)))}}
+        return (
+            encoding | names | {"type": "ordinal", "axis": {"labelAngle": 0, "labelOverlap": True}}
+        )
+    ticks: Spec = {"format": ".6~g" if log else "~f", "labelOverlap": "greedy"}
+    ticks["tickCount"] = {"expr": "max(width / 80, 3)"} if side == "x" else 5
+    if np.nanmax(np.abs(array), initial=0) >= 1e4:
+        ticks["labelExpr"] = (
+            "datum.label && format(datum.value, abs(datum.value) < 1e3 ? '~g' : '~s')"
+        )
+    if array.dtype.kind != "f":
+        ticks["tickMinStep"] = 1
+    scale = {"type": "log"} if log else {"zero": False}
+    scale |= {"padding": 8, "nice": False}
+    return encoding | {"type": "quantitative", "scale": scale, "axis": ticks}
+
+
+def colours(names: Iterable[str]) -> dict[str, str]:
+    """A colour for each name. The series that recur in reports always get the same one."""
+    distinct = list(dict.fromkeys(names))
+    taken = {_FIXED[name] for name in distinct if name in _FIXED}
+    free = cycle([colour for colour in COLOURS if colour not in taken])
+    return {name: _FIXED.get(name) or next(free) for name in distinct}
+
+
+def legend(names: Iterable[str], second: str = "") -> Spec:
+    """The encodings that tell the field `series` apart: colour, and `shape` or `strokeDash`."""
+    colour = colours(names)
+    if len(colour) < 2:
+        return {"color": {"value": next(iter(colour.values()), BLUE)}}
+    room = min(7 * max(map(len, colour)), 240) + 32
+    common = {
+        "field": "series",
+        "type": "nominal",
+        "legend": {"columns": {"expr": f"max(floor(width / {room}), 1)"}, "symbolOpacity": 1},
+    }
+    ranges: Spec = {"color": list(colour.values())}
+    if second:
+        styles = cycle(_SHAPES if second == "shape" else _DASHES)
+        ranges[second] = [next(styles) for _ in colour]
+    return {
+        channel: common | {"scale": {"domain": list(colour), "range": values}}
+        for channel, values in ranges.items()
+    }
+
+
+def _names(table: pd.DataFrame) -> list[str]:
+    return list(map(str, table.columns))
+
+
+def _tips(label: str = "series", **titles: str) -> list[Spec]:
+    others = ({"field": field, "title": title} for field, title in titles.items())
+    return [{"field": label, "title": "title"}, *others]
