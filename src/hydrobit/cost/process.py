@@ -129,6 +129,8 @@ def _started(command: Sequence[str], folder: Path) -> Iterator[subprocess.Popen[
         process = subprocess.Popen(
             command,
             cwd=folder,
+            # Python's random hashes would move its memory count from run to run.
+            env={"PYTHONHASHSEED": "0", **os.environ},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

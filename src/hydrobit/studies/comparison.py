@@ -149,7 +149,7 @@ def evaluate(plan: Plan, judge: "Judge", journal: Journal, progress: Progress) -
         "scored_steps": judge.scored.count(),
         "bins": len(judge.edges) - 1,
         "uniform": math.log2(len(judge.edges) - 1),
-        "entropy": scores.entropy(judge.scored.to_numpy(), judge.edges),
+        "entropy": judge.entropy,
         "pareto_over": front,
         **metering.identity,
     }
@@ -170,6 +170,7 @@ class Judge:
             )
         paper = self.rules.bins == "paper"
         self.edges = scores.paper_bins() if paper else scores.choose_bins(self.scored.to_numpy())
+        self.entropy = scores.entropy(self.scored.to_numpy(), self.edges)
         folder = self.rules.calibration_folder
         self.calibration = Site.read(self.rules, site.folder / folder) if folder else None
 

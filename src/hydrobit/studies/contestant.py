@@ -13,7 +13,7 @@ from hydrobit import records
 from hydrobit.cost.process import Job, run
 from hydrobit.cost.size import compressed_bits
 from hydrobit.cost.traffic import SOURCE
-from hydrobit.errors import HydrobitError, InputError
+from hydrobit.errors import HydrobitError, InputError, warn
 from hydrobit.files import write_table
 from hydrobit.studies.comparison_file import Native, Observations, Program
 
@@ -37,6 +37,8 @@ class Site:
             record = records.read(*sources, **observations.options)
         except TypeError as error:
             raise InputError(f"Correct the options of the observations: {error}.") from error
+        for doubt in record.warnings:
+            warn(doubt)
         if "discharge" not in record.data:
             raise InputError(f"{sources[0]} has no discharge to compare the models with.")
         return cls(folder, record.data["discharge"], sources, record)
@@ -93,6 +95,12 @@ def size_and_counts(model: Program | Native, site: Site) -> dict[str, Any]:
     assert site.record
     saved = site.folder / model.model
     tree = models.model(saved if saved.suffix == ".toml" else model.model)
+    tree = tree.with_parameters(model.parameters)
+    if missing := [name for name in tree.definitions if name not in tree.parameters]:
+        raise InputError(
+            f"It has no value for {', '.join(missing)}. Add `parameters`, "
+            "or name the model.toml that hydrobit calibrate writes."
+        )
     counts = step_cost(tree, site.record.step_days)
     counted = {f"formula_{name}": count for name, count in counts.items()}
     return {"size_bits": size_bits(tree), "size_from": "tree", **counted}
