@@ -26,6 +26,11 @@ class Model:
     def __repr__(self) -> str:
         return f"hydrobit.model({str(self)!r})"
 
+    def _repr_svg_(self) -> str:
+        from hydrobit.models.diagram import diagram
+
+        return diagram(self)
+
     @property
     def structure(self) -> str:
         """The canonical text, without parameter values."""

@@ -4,12 +4,30 @@
 make a Figure from pandas objects, and `figures` from a result.
 """
 
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from hydrobit.search.findings import Findings
 
 
-def page(findings: Any) -> str:
-    return ""
+def page(findings: "Findings") -> str:
+    """A result's whole report, as one HTML file that needs no network."""
+    from hydrobit.report import result_page
+
+    return result_page.page(findings)
 
 
-def card(findings: Any) -> str:
-    return ""
+def card(findings: "Findings") -> str:
+    """A result's summary for Jupyter, as HTML without scripts."""
+    from markupsafe import Markup
+
+    from hydrobit.models.diagram import diagram
+    from hydrobit.report import answer
+    from hydrobit.report.document import render
+
+    return render(
+        "card.html",
+        title=findings.record.name,
+        blocks=[answer.lead(findings), *answer.blocks(findings, rivals=2)],
+        diagram=Markup(diagram(findings.model)),
+    )

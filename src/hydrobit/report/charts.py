@@ -11,14 +11,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hydrobit.report.figure import BLUE, COLOURS, GREEN, GREY, INK, ORANGE, RED, Figure, Spec
+from hydrobit.report.figure import BLUE, COLOURS, GREEN, GREY, INK, ORANGE, RED, SKY, Figure, Spec
 
 OBSERVED = "Observed"
 """A series of this name is always black."""
 _FIXED = {OBSERVED: INK, "Model": RED, "Ensemble": BLUE, "Other": GREY}
-_FIXED |= {"Calibration": ORANGE, "Validation": GREEN}
+_FIXED |= {"Calibration": ORANGE, "Validation": GREEN, "Chosen": RED, "Precipitation": SKY}
+_FIXED |= {"On the front": BLUE, "Named model": GREEN}
 _SHAPES = ("circle", "square", "diamond", "triangle-up", "cross", "triangle-down", "triangle-left")
 _DASHES = ([1, 0], [6, 3], [2, 2], [8, 3, 2, 3])
+_LABEL = "format(datum.value, abs(datum.value) < 1e3 ? '.6~g' : '.6~s')"
 _PERCENTS = np.unique([*np.geomspace(0.01, 5, 40), *np.linspace(5, 99, 95), 99.5, 99.9, 100])
 
 Band = tuple[Any, Any]
@@ -103,7 +105,8 @@ def scatter(
     table["name"] = table["series"] if names is None else list(map(str, names))
     table = table[np.isfinite(table[["x", "y"]]).all(axis=1) & (table[list(log)] > 0).all(axis=1)]
     series = list(table["series"].unique())
-    table = table.sort_values("series", key=lambda name: name != "Other", kind="stable")
+    # The first rows are drawn last, on top.
+    table = table[::-1].sort_values("series", key=lambda name: name != "Other", kind="stable")
     place = {
         side: axis(side, title, table[side], side in log) for side, title in (("x", x), ("y", y))
     }
@@ -176,7 +179,7 @@ def boxes(
 
     layers = [
         layer({"type": "rule", "color": INK}, "low", "high"),
-        layer({"type": "bar", "height": 14, "color": COLOURS[-1]}, "first", "third"),
+        layer({"type": "bar", "height": 14, "color": SKY}, "first", "third"),
         layer({"type": "tick", "size": 16, "thickness": 2, "color": INK, "opacity": 1}, "median"),
     ]
     data = rows(y=list(found), **dict(zip(titles, ends, strict=True)))
@@ -219,15 +222,18 @@ def axis(side: str, title: str, values: Any, log: bool = False) -> Spec:
         return (
             encoding | names | {"type": "ordinal", "axis": {"labelAngle": 0, "labelOverlap": True}}
         )
-    ticks: Spec = {"format": ".6~g" if log else "~f", "labelOverlap": "greedy"}
+    ticks: Spec = {"format": "~f", "labelOverlap": "greedy"}
     ticks["tickCount"] = {"expr": "max(width / 80, 3)"} if side == "x" else 5
     if np.nanmax(np.abs(array), initial=0) >= 1e4:
-        ticks["labelExpr"] = (
-            "datum.label && format(datum.value, abs(datum.value) < 1e3 ? '~g' : '~s')"
-        )
-    if array.dtype.kind != "f":
+        ticks["labelExpr"] = _LABEL
+    if (array == array.round()).all():
         ticks["tickMinStep"] = 1
-    scale = {"type": "log"} if log else {"zero": False}
+    if log and len(decades := np.log10(array[np.isfinite(array) & (array > 0)])):
+        steps = (1,) if np.ptp(decades) > 3 else (1, 2, 5) if np.ptp(decades) > 1 else range(1, 10)
+        powers = range(int(decades.min()) - 1, int(decades.max()) + 2)
+        ticks["values"] = [step * 10.0**power for power in powers for step in steps]
+        ticks["labelExpr"] = _LABEL
+    scale: Spec = {"type": "log"} if log else {"zero": False}
     scale |= {"padding": 8, "nice": False}
     return encoding | {"type": "quantitative", "scale": scale, "axis": ticks}
 

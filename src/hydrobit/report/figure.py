@@ -1,17 +1,15 @@
 """A figure is a Vega-Lite specification: the page draws it in the browser, and `save` without."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import vl_convert
-from platformdirs import user_cache_path
 
-from hydrobit.errors import HydrobitError, unknown
+from hydrobit.errors import unknown
 from hydrobit.files import to_json, write_bytes, write_text
+from hydrobit.report.kept import kept
 
 Spec = dict[str, Any]
 
@@ -81,14 +79,7 @@ class Figure:
         return f"<Figure: {self.caption}>"
 
 
-@cache
 def library() -> str:
-    """Vega as one script. Bundling it takes longer than a whole page, so it is kept on disk."""
+    """Vega as one script. Bundling it takes longer than a whole page."""
     version = vl_convert.__version__  # type: ignore[attr-defined]
-    path = user_cache_path("hydrobit") / f"vega-{version}.js"
-    with suppress(OSError):
-        return path.read_text("utf-8")
-    script = vl_convert.javascript_bundle()  # type: ignore[call-arg]
-    with suppress(HydrobitError):
-        write_text(path, script)
-    return script
+    return kept(f"vega {version}", vl_convert.javascript_bundle)  # type: ignore[arg-type]

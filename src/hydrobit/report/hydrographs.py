@@ -79,7 +79,6 @@ def hydrograph(
         "data": {"values": [{name: numbers(values, 4) for name, values in columns.items()}]},
         "vconcat": [*panels, overview],
         "spacing": 8,
-        "resolve": {"scale": {"color": "shared"}},
     }
     return Figure(spec, wide=True)
 
@@ -93,6 +92,7 @@ def _up(field: str, title: str, **scale: Any) -> Spec:
 def _flows(names: dict[str, str], unit: str, banded: bool, step: int) -> Spec:
     colour = colours(names.values()) | ({_BAND: "#c4ddee"} if banded else {})
     key = legend([*colour, ""])["color"]
+    key["legend"] |= {"symbolType": "square", "symbolStrokeWidth": 0}
     key |= {"scale": {"domain": list(colour), "range": list(colour.values())}}
 
     def area(name: str, low: str, high: str, **mark: Any) -> Spec:
@@ -105,10 +105,8 @@ def _flows(names: dict[str, str], unit: str, banded: bool, step: int) -> Spec:
 
     layers = [area(_BAND, "lower", "upper")] if banded else []
     for field, name in names.items():
-        width, opacity = (1.3, 1) if name == OBSERVED else (1.1, 0.85)
-        layers.append(
-            area(name, field, field, stroke=colour[name], strokeWidth=width, opacity=opacity)
-        )
+        width = 1.5 if name == OBSERVED else 1.1
+        layers.append(area(name, field, field, stroke=colour[name], strokeWidth=width))
     stamp = "%e %b %Y" if step >= 86_400_000 else "%e %b %Y %H:%M"
     pointer = {
         "transform": [

@@ -1,0 +1,217 @@
+"""A result's report, section by section."""
+
+from calendar import month_name
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from hydrobit.report import answer, charts, figures, hydrographs, hydrology, structure
+from hydrobit.report.answer import counted
+from hydrobit.report.document import CITATIONS, Block, Code, Items, Section, Table, document
+
+if TYPE_CHECKING:
+    from hydrobit.search.findings import Findings
+
+_DURATION = {
+    "fhv": "High flows, FHV",
+    "fmv": "Medium flows, FMV",
+    "fms": "Middle slope, FMS",
+    "flv": "Low flows, FLV",
+}
+_RIVALS = {
+    "structure": "Structure",
+    "parameters": "Parameters",
+    "excess_bits": "Bits more",
+    "calibration_nse": "NSE, calibration",
+    "validation_nse": "NSE, validation",
+    "ensemble_weight": "Weight in ensemble",
+}
+_EVIDENCE = {
+    "process": "Without",
+    "calibration_nse_lost": "NSE lost in calibration",
+    "validation_nse_lost": "NSE lost in validation",
+}
+
+
+def page(result: "Findings") -> str:
+    yearly = len(hydrology.water_years(result)) > 0
+    sections = [
+        Section("The answer", answer.blocks(result, rivals=4)),
+        structure.overview(result),
+        structure.equations(result.model),
+        structure.parameters(result),
+        Section("Hydrograph", [figures.hydrograph(result, *_opening_view(result))]),
+        _duration(result),
+        Section("Floods and droughts", _extremes(result, yearly)),
+        Section("Year by year", _years(result) if yearly else [_year_rule(result), "None counts."]),
+        Section("Seasons and balance", [figures.regime(result), figures.water_balance(result)]),
+        _evidence(result),
+        _objectives(result),
+        _search(result),
+        _reproduction(result),
+    ]
+    return document(
+        result.record.name,
+        [section for section in sections if section],
+        lead=answer.lead(result),
+        kind="discovered model" if answer.searched(result) else "calibrated model",
+    )
+
+
+def _opening_view(result: "Findings") -> tuple[Any, Any]:
+    """Few enough steps to see single events, from the last that were scored."""
+    steps = hydrology.scored(result)
+    dates = steps.index[steps["period"] == hydrology.telling_period(result)]
+    return dates[-1] - min(pd.Timedelta(days=730), 2200 * result.record.step), dates[-1]
+
+
+def _duration(result: "Findings") -> Section:
+    biases = {
+        period.capitalize(): {title: by["simulated"][name] for name, title in _DURATION.items()}
+        for period, by in result.scores.items()
+    }
+    table = Table(
+        pd.DataFrame(biases).rename_axis("Bias of the curve (%)"),
+        "0 is best. FHV covers the top 2% of flows, FMV 2 to 20%, FMS 20 to 70% and FLV the rest. "
+        "A dash marks what is undefined, as on a river that runs dry.",
+        digits=1,
+    )
+    curves = (figures.flow_duration(result, period) for period in result.scores)
+    return Section("Flow duration", [*curves, table])
+
+
+def _extremes(result: "Findings", yearly: bool) -> list[Block]:
+    floods = figures.annual_maxima, figures.flood_frequency, figures.peak_timing
+    plots = (*floods, figures.annual_minima) if yearly else ()
+    caption = (
+        "Observed and simulated flows cover the same steps. The baseflow index joins the smoothed "
+        "five-day minima of daily flows."
+    )
+    return [*(plot(result) for plot in plots), Table(hydrology.signatures(result), caption)]
+
+
+def _year_rule(result: "Findings") -> str:
+    return (
+        f"A water year starts in {month_name[hydrology.first_month(result.record)]} and is named "
+        f"by its end. It counts if {hydrology.WHOLE:.0%} of it was observed and scored, and is "
+        "drawn with the period that holds most of it."
+    )
+
+
+def _years(result: "Findings") -> list[Block]:
+    halves = hydrology.wet_and_dry(result)
+    caption = "The wetter and the drier half of each period's years, each scored as one series."
+    return [
+        _year_rule(result),
+        figures.skill_by_year(result),
+        figures.skill_by_wetness(result),
+        Table(halves, caption, digits=2) if len(halves) else None,
+    ]
+
+
+def _evidence(result: "Findings") -> Section | None:
+    if not result.summary["evidence"]:
+        return None
+    losses = _titled(pd.DataFrame(result.summary["evidence"]), _EVIDENCE)
+    return Section(
+        "Evidence",
+        [
+            "The model was refitted without each process in turn. The evidence is how many more "
+            "bits it then takes to describe the model and its errors in calibration. Other parts "
+            "may take over a process's work, so weak evidence does not prove it absent.",
+            figures.evidence(result),
+            Section("The same in NSE", [Table(losses, digits=3)], folded=True),
+        ],
+    )
+
+
+def _objectives(result: "Findings") -> Section | None:
+    if "objectives" not in result.tables:
+        return None
+    table = result.tables["objectives"].rename_axis("Objective")
+    blocks: list[Block] = [
+        "One search ran under each objective. Their winners are ranked by the standardised "
+        "signature index sum (SIS) of their flow duration curves, and the lowest wins.",
+        charts.bars(table["sis"], x="SIS (lower is better)", digits=".2f").captioned("", wide=True),
+        Section("Each winner's scores", [Table(table)], folded=True),
+    ]
+    if "glue_band" in result.tables:
+        band, glue = result.tables["glue_band"], result.summary["glue"]
+        flows = result.simulation[["observed"]].set_axis([charts.OBSERVED], axis=1)
+        plot = hydrographs.hydrograph(
+            flows,
+            unit=hydrology.flow_unit(result.record),
+            band=(band["lower"], band["upper"]),
+            periods=result.period,
+            window=_opening_view(result),
+        )
+        caption = f"The GLUE band of {glue['behavioural']:,} behavioural sets of {glue['tried']:,}."
+        blocks += [
+            plot.captioned(caption),
+            Table(result.tables["glue_parameters"].rename_axis("Parameter"), "Their parameters."),
+        ]
+    return Section("Objectives", blocks)
+
+
+def _search(result: "Findings") -> Section:
+    summary = result.summary
+    model = summary["model"]
+    blocks: list[Block] = [
+        f"The search ran {counted(summary['evaluations'], 'simulation')} of "
+        f"{counted(summary['structures_tried'], 'structure')}, and used no validation data. The "
+        f"model takes {model['size_bits']:,.0f} bits to write down. Each step costs about "
+        f"{model['operations']:,} operations and {model['memory_bits']:,} bits of memory visits, "
+        "counted from its equations."
+    ]
+    if rivals := len(result.candidates) > 1:
+        blocks += [figures.front(result), figures.front(result, "memory_bits")]
+        blocks += [figures.transfer(result)] if "validation" in result.scores else []
+    blocks += [figures.progress(result)] if summary["history"] else []
+    if rivals:
+        top = result.candidates.head(8).copy()
+        top["structure"] = top["name"].astype(object).fillna(top["structure"])
+        caption = (
+            "The leading structures. Those within a few bits of the first explain the discharge "
+            "about as well. candidates.csv lists them all."
+        )
+        blocks.append(Table(_titled(top, _RIVALS), caption, digits=2))
+    return Section("The search", blocks)
+
+
+def _reproduction(result: "Findings") -> Section:
+    summary, record = result.summary, result.record
+    first, last = record.dates[[0, -1]].date
+    facts = {
+        "data": f"{counted(len(record), 'step')} from {first} to {last}",
+        "data digest": summary["data"]["digest"],
+        **{
+            name.replace("_", " "): str(value)
+            for name, value in summary["settings"].items()
+            if value or type(value) is int
+        },
+        "versions": ", ".join(map(" ".join, summary["versions"].items())),
+    }
+    scores = {
+        f"{period.capitalize()}, {'model' if series == 'simulated' else series}": {
+            name: value for name, value in by[series].items() if name != "undefined"
+        }
+        for period, by in result.scores.items()
+        for series in ("simulated", "ensemble")
+        if series == "simulated" or summary["ensemble"]
+    }
+    every = pd.DataFrame(scores, dtype=object).rename_axis("Score")
+    return Section(
+        "Reproduce and cite",
+        [
+            Code(summary["command"]) if summary["command"] else "It was run from Python.",
+            Code("\n".join(f"{name}: {value}" for name, value in facts.items())),
+            Section("The model as one line", [Code(str(result.model))], folded=True),
+            Section("Every score", [every], folded=True),
+            "The method follows two papers:",
+            Items(CITATIONS),
+        ],
+    )
+
+
+def _titled(table: pd.DataFrame, titles: dict[str, str]) -> pd.DataFrame:
+    return table.filter(list(titles)).rename(columns=titles)

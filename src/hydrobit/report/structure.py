@@ -1,0 +1,122 @@
+"""A fitted model on the page: diagram, parts, parameters and equations."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+from markupsafe import Markup
+
+from hydrobit.engine.simulation import parameter_sets, run
+from hydrobit.models import Model, Parameter
+from hydrobit.models.diagram import diagram
+from hydrobit.models.equations import Equations
+from hydrobit.models.tree import Part
+from hydrobit.report.document import Code, Section, Table, cell
+from hydrobit.report.figure import BLUE, GREY, INK
+from hydrobit.report.hydrology import per_year
+from hydrobit.report.kept import kept
+
+if TYPE_CHECKING:
+    from hydrobit.search.findings import Findings
+
+
+def overview(result: "Findings") -> Section:
+    model = result.model
+    details = run(model, result.record, parameter_sets(model, None)[0]).details
+    sums = details.sum().rename({"simulated": "discharge"})
+    sums["precipitation"] = result.record.data["precipitation"].sum()
+    totals = {name: f"{cell(round(mm))} mm" for name, mm in per_year(result, sums).items()}
+    parts = Markup().join(
+        Markup("<li><b>{}</b> {}</li>").format(label, _purpose(item))
+        for item, label, _ in model.parts()
+    )
+    picture = Markup(
+        '<div class="structure"><figure><div class="diagram">{}</div><figcaption>Square boxes '
+        "store water. Amounts are yearly means over the whole record. At a double arrow, water "
+        "enters if the amount is positive.</figcaption></figure><ul>{}</ul></div>"
+    ).format(Markup(diagram(model, totals)), parts)
+    return Section("Structure", [Code(model.structure), picture])
+
+
+def _purpose(item: Part) -> Markup:
+    variant = Markup("<br><small>Variant <i>{}</i>: {}.</small>")
+    options = (variant.format(name, item.element.options[name].summary) for name in item.options)
+    return f"{item.element.summary}." + Markup().join(options)
+
+
+def parameters(result: "Findings") -> Section:
+    definitions, rows = result.model.definitions, []
+    for name, about in result.summary["model"]["parameter_details"].items():
+        value, interval = result.parameters[name], about["interval"]
+        ends = about["low"], about["high"]
+        logarithmic = definitions[name].log and ends[0] > 0
+        rows.append(
+            {
+                "Parameter": Markup("{}<br><small>{}</small>").format(name, about["meaning"]),
+                "Value": value,
+                "Unit": about["unit"],
+                "90% interval": " to ".join(map(cell, interval)) if interval else "fixed",
+                "Range": " to ".join(f"{end:,.5g}".replace("-", "−") for end in ends),
+                "Place in range": _gauge(value, interval, ends, logarithmic) if interval else "",
+            }
+        )
+    caption = (
+        "Intervals come from the curvature of the fit and from the range, allowing for errors "
+        "that persist. They are approximate, and hold for this structure only. "
+        "Ranges that the search samples logarithmically are drawn so."
+    )
+    return Section(
+        "Parameters",
+        [Table(pd.DataFrame(rows, dtype=object), caption) if rows else "There are none."],
+    )
+
+
+def _gauge(value: float, interval: list[float], ends: tuple[Any, Any], logarithmic: bool) -> Markup:
+    scale = Parameter("", "", *ends, value, logarithmic)
+    at, low, high = (5 + 100 * min(max(scale.scaled(v), 0), 1) for v in (value, *interval))
+    return Markup(
+        '<svg width="110" height="12" aria-hidden="true" stroke-linecap="round">'
+        f'<path d="M5 6H105" stroke="{GREY}"/>'
+        f'<path d="M{low:.1f} 6H{high:.1f}" stroke="{BLUE}" stroke-width="7" opacity="0.45"/>'
+        f'<circle cx="{at:.1f}" cy="6" r="3" fill="{INK}"/></svg>'
+    )
+
+
+def equations(model: Model) -> Section:
+    cards = Markup()
+    for item, label, _ in model.parts():
+        notes = [f"After {item.element.source}."] if item.element.source else []
+        if item.equations.implicit:
+            notes.append("Solved by implicit Euler.")
+        if bands := sum(len(item.element.options[name].bands) for name in item.options):
+            notes.append(f"One band i is shown. All {bands} follow the same formulas.")
+        cards += Markup(
+            '<div><h3>{}</h3><div class="scroll">{}</div><p class="caption">{}</p></div>'
+        ).format(label, _typeset(item.equations), " ".join(notes))
+    return Section(
+        "Equations",
+        [
+            "These are the formulas that the engine compiles. Fluxes are in mm a day, storages in "
+            "mm, and the step Δt in days. Each part uses its own parameters, without their prefix. "
+            "Demand is the potential evaporation that the parts before have not met. Summer and "
+            "autumn are waves from −1 to 1 that peak in June and September.",
+            Markup('<div class="equations">{}</div>').format(cards),
+        ],
+    )
+
+
+def _typeset(equations: Equations) -> Markup:
+    """The exported LaTeX as MathML. It is kept, since loading SymPy takes longer than the page."""
+
+    def make() -> str:
+        from latex2mathml.converter import convert
+
+        from hydrobit.export.latex import equation_lines
+
+        mathml = "".join(convert(line, display="block") for line in equation_lines(equations))
+        # Browsers take <mtext> for space, and would set `outflow = drained` as one operator.
+        return mathml.replace("mtext>", "mi>")
+
+    printers = [Path(__file__), *sorted(Path(__file__).parents[1].glob("export/*.py"))]
+    key = equations.lines(), str(equations.capacity), [p.stat().st_mtime for p in printers]
+    return Markup(kept(repr(key), make))
