@@ -35,6 +35,7 @@ _HOMES = {
     "load": "workflows.result",
     "glue": "workflows.uncertainty",
     "pareto": "workflows.uncertainty",
+    "source_code": "export",
 }
 __all__ = list(_HOMES)
 

@@ -26,6 +26,7 @@ for module, name in [
     ("uncertainty", "pareto"),
     ("cost", "cost"),
     ("compare", "compare"),
+    ("export", "export"),
 ]:
     app.command(f"hydrobit.cli.{module}:{name}", name=name)
 study = App(name="study", help="Repeat the experiments of the two papers.")

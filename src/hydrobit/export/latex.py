@@ -5,9 +5,9 @@ from functools import cache
 from typing import Any
 
 import symengine
-import sympy
 from sympy.printing.latex import LatexPrinter
 
+from hydrobit.export.printing import ReadableSums, one_line, to_sympy
 from hydrobit.models.element import Lag
 from hydrobit.models.equations import Equations, Expression, names_in, parse
 
@@ -25,14 +25,9 @@ def symbol(name: str) -> str:
     return f"{stem}_{{{band}}}" if band else stem
 
 
-class _Printer(LatexPrinter):  # type: ignore[misc]
+class _Printer(ReadableSums, LatexPrinter):  # type: ignore[misc]
     def _print_Symbol(self, name: Any, style: str = "plain") -> str:
         return symbol(name.name)
-
-    def _as_ordered_terms(self, total: Any, order: Any = None) -> list[Any]:
-        """What is added comes before what is taken away, and what is short before what is long."""
-        terms = super()._as_ordered_terms(total, order)
-        return sorted(terms, key=lambda t: (t.could_extract_minus_sign(), sympy.count_ops(t)))
 
     def _print_Exp1(self, _: Any, exp: str | None = None) -> str:
         return r"\mathrm{e}"
@@ -44,19 +39,6 @@ class _Printer(LatexPrinter):  # type: ignore[misc]
 def _typeset(formula: Expression) -> str:
     settings = {"mul_symbol": "dot", "ln_notation": True, "fold_frac_powers": True}
     return str(_Printer(settings).doprint(to_sympy(formula)))
-
-
-def to_sympy(formula: Expression) -> Any:
-    """The same tree in SymPy, which has the better printers."""
-    if not formula.args:
-        return sympy.sympify(formula)
-    arguments, kind = [to_sympy(argument) for argument in formula.args], type(formula).__name__
-    if kind in ("Max", "Min"):
-        # SymPy would spend most of its time on trying to tell which is the larger.
-        return getattr(sympy, kind)(*arguments, evaluate=False)
-    if kind == "Piecewise":
-        return sympy.Piecewise(*zip(arguments[::2], arguments[1::2], strict=True), evaluate=False)
-    return getattr(sympy, kind)(*arguments) if hasattr(sympy, kind) else sympy.sympify(formula)
 
 
 def _bands(equations: Equations) -> tuple[int, dict[str, tuple[str, int]]]:
@@ -102,7 +84,7 @@ def _lines(equations: Equations) -> tuple[str, ...]:
         if isinstance(formula, Lag):
             return _lag_lines(name, formula)
         if name not in banded:
-            if count and (parts := names_in(formula)) and parts <= banded.keys():
+            if count and name in (*equations.outflows, *equations.losses, *equations.gains):
                 return [rf"{symbol(name)} = \sum_{{i=1}}^{{{count}}} {symbol(f'{name}@i')}"]
             return [f"{symbol(name)}{mark} = {_typeset(formula)}"]
         stem, band = banded[name]
@@ -127,3 +109,25 @@ def _lines(equations: Equations) -> tuple[str, ...]:
         for name in (name for name in table if name not in hidden):
             found += lines(table, name, rf"^{{\,\text{{{mark}}}}}")
     return tuple(found)
+
+
+_ESCAPES = {sign: f"\\{sign}" for sign in "#$%&_{}"} | {
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "]": "{]}",
+}
+
+
+def escaped(text: object) -> str:
+    """Text that LaTeX prints and does not obey."""
+    return one_line(text).translate(str.maketrans(_ESCAPES))
+
+
+def number(value: float) -> str:
+    digits, _, power = f"{value:.6g}".partition("e")
+    return rf"${digits} \cdot 10^{{{int(power)}}}$" if power else f"${digits}$"
