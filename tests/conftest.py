@@ -1,10 +1,17 @@
 import os
+from dataclasses import replace
 from pathlib import Path
+from random import Random
 from types import SimpleNamespace
 
+import numpy as np
+import pandas as pd
 import pytest
 
+import hydrobit as hb
 from hydrobit import cli
+from hydrobit.search.open_library import OpenLibrary
+from hydrobit.search.space import Space
 
 
 @pytest.fixture(scope="session")
@@ -33,3 +40,58 @@ def command(capfd):
         return SimpleNamespace(status=status, out=out, err=err)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def weather():
+    """Make a Record from columns, or from made-up storms when given a seed."""
+
+    def make(seed=None, steps=400, step="1D", **columns):
+        if seed is not None:
+            rng, days = np.random.default_rng(seed), pd.Timedelta(step) / pd.Timedelta("1D")
+            season = np.cos(2 * np.pi * np.arange(steps) * days / 365)
+            rain = rng.exponential(8 * days, steps) * (rng.random(steps) < 0.4)
+            columns = {
+                "precipitation": rain,
+                "pet": (2 - 1.7 * season) * days,
+                "temperature": 7 - 10 * season + rng.normal(0, 3, steps),
+            } | columns
+        data = pd.DataFrame(columns, dtype=float)
+        data.index = pd.date_range("2001-01-01", periods=len(data), freq=step, name="date")
+        return hb.Record(data, pd.Timedelta(step))
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def random_model():
+    """A random tree of the open library, with values drawn over the whole of each range."""
+
+    def make(seed, corner=False):
+        rng = Random(seed)
+        known = {"precipitation", "pet"} | ({"temperature"} if seed % 5 else set())
+        library = OpenLibrary(frozenset(known))
+        founders = library.founders(rng)
+        model = rng.choice(founders)
+        for _ in range(rng.randrange(6)):
+            model = library.child(
+                lambda parent=model: rng.choice([parent, parent, *founders[:1]]), rng, 0
+            )
+        space = Space(model, 1.0, {})
+        point = np.random.default_rng(seed).random(len(space))
+        return space.model_at(point.round() if corner else point)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def river():
+    """The example's first four years, which are quick to fit."""
+    record = hb.example()
+    return replace(record, data=record.data[:1461])
+
+
+@pytest.fixture
+def river_file(river, tmp_path):
+    river.data.to_csv(tmp_path / "river.csv")
+    return tmp_path / "river.csv"

@@ -36,6 +36,7 @@ _HOMES = {
     "glue": "workflows.uncertainty",
     "pareto": "workflows.uncertainty",
     "source_code": "export",
+    "batch": "workflows.batch",
 }
 __all__ = list(_HOMES)
 

@@ -27,6 +27,7 @@ for module, name in [
     ("cost", "cost"),
     ("compare", "compare"),
     ("export", "export"),
+    ("batch", "batch"),
 ]:
     app.command(f"hydrobit.cli.{module}:{name}", name=name)
 study = App(name="study", help="Repeat the experiments of the two papers.")

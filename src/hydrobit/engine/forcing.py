@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from hydrobit.records import Record
 
 Array = NDArray[Any]
+_EPOCH, _DAY = np.datetime64("1970-01-01"), np.timedelta64(1, "D")
 _YEAR = 365.2425
 _SOLSTICE = 171.5  # Days from the start of 1970 to its June solstice.
 _REMEDIES = {
@@ -70,7 +71,8 @@ def _seasons(first_day: float, step_days: float, steps: int) -> tuple[Array, Arr
 
 
 def forcing_of(record: "Record") -> Forcing:
-    weather = {name: record.data[name].to_numpy(float) for name in FORCING if name in record.data}
-    return forcing_from(
-        record.dates[0].timestamp() / 86400, record.step_days, len(record), **weather
-    )
+    # One array for the whole table is several times quicker than a Series for each column.
+    columns = zip(record.data.columns, record.data.to_numpy(float).T, strict=True)
+    weather = {name: values for name, values in columns if name in FORCING}
+    first_day = float((record.data.index.values[0] - _EPOCH) / _DAY)
+    return forcing_from(first_day, record.step_days, len(record), **weather)

@@ -105,9 +105,12 @@ class Code:
             lines.append(f"{known[instruction].name} = {instruction}")
         return known[instruction]
 
-    def again(self, value: Value) -> Value:
-        """A value from the loop that has just ended, as it stood when the loop was left."""
-        return Value(self, value.name, value.type, min(value.depth, len(self._scopes) - 1))
+    def here(self, value: Value) -> Value:
+        """The same value, but what is made from it lands in the current scope.
+
+        It keeps work inside a branch, and carries a value out of the loop that has just ended.
+        """
+        return Value(self, value.name, value.type, len(self._scopes) - 1)
 
     def number(self, value: float) -> Value:
         rounded = struct.unpack("f", struct.pack("f", value))[0] if self.bits == 32 else value

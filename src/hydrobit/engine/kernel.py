@@ -10,16 +10,24 @@ from hydrobit.engine.lower import Lowering
 from hydrobit.models.element import FORCING, Lag
 from hydrobit.models.equations import Equations, names_in, parse
 
-CHUNK = 128
-"""Steps that one stage takes before the next, few enough that the streams stay in the cache."""
+LONG_CHUNK = 128
 HEAD = ("parameters", "state", "forcing", "taps", "fresh")
 NEGLIGIBLE = 1e-25
 """States below this become 0, since subnormal numbers are slow on some processors."""
 
 
-def state_rows(equations: Equations, taps: int) -> int:
+def chunk_of(lanes: int) -> int:
+    """Steps that one stage takes before the next.
+
+    Blocks take as many as keep the streams in the cache. A single set has no neighbours to fill
+    the processor's waits, so it takes few, and consecutive stages overlap instead.
+    """
+    return LONG_CHUNK if lanes > 2 else 4
+
+
+def state_rows(equations: Equations, taps: int, chunk: int) -> int:
     """A stage's state is its states, then each lag's weights and pending outflows."""
-    return len(equations.initial) + len(equations.lags) * (2 * taps + CHUNK)
+    return len(equations.initial) + len(equations.lags) * (2 * taps + chunk)
 
 
 def _word(code: Code, position: int, kind: str = "ptr") -> Value:
@@ -42,7 +50,7 @@ def write_stage(code: Code, equations: Equations, details: bool) -> None:
     homes = {name: code.at(state, row) for row, name in enumerate(equations.initial)}
     lags = {}
     for number, name in enumerate(equations.lags):
-        weights = code.at(state, (taps * 2 + CHUNK) * number + len(homes))
+        weights = code.at(state, (taps * 2 + chunk_of(code.lanes)) * number + len(homes))
         lags[name] = weights, code.at(weights, taps)
     with code.when(start <= 0):
         with code.when(fresh > 0):
@@ -86,7 +94,9 @@ def write_stage(code: Code, equations: Equations, details: bool) -> None:
 
     for name, slot in slots.items():
         value = code.load(slot)
-        code.store(homes[name], code.select(abs(value) < NEGLIGIBLE, 0, value))
+        code.store(homes[name], value)
+        with code.when(((start + count) & (LONG_CHUNK - 1)) <= 0):
+            code.store(homes[name], code.select(abs(code.here(value)) < NEGLIGIBLE, 0, value))
     for _, pending in lags.values():
         with code.repeat(taps) as tap:
             code.store(code.at(pending, tap), code.load(code.at(pending, tap + count)))
@@ -134,15 +144,15 @@ def write_copy(code: Code) -> None:
         code.store(place, code.load(code.at(stream, step)) * scale)
 
 
-def write_driver(code: Code) -> None:
+def write_driver(code: Code, chunk: int) -> None:
     """Run `%count` steps, chunk by chunk. Table: a word's offset for each of `%start` stages."""
     steps = code.index("%count")
-    with code.loop() as (chunk, finished):
-        first = chunk * CHUNK
-        length = code.select(steps - first < CHUNK, steps - first, code.index(CHUNK))
+    with code.loop() as (turn, finished):
+        first = turn * chunk
+        length = code.select(steps - first < chunk, steps - first, code.index(chunk))
         with code.repeat(code.index("%start")) as stage:
             table = Value(code, "%table", "ptr")
             own = code.at(table, code.load(code.at(table, stage, 8), "i64"), 8)
             code.say(f"call void {code.load(own, 'ptr').name}({own}, {first}, {length})")
         # Leaving last lets a run of no steps set the initial state.
-        code.leave(finished, first + CHUNK >= steps)
+        code.leave(finished, first + chunk >= steps)

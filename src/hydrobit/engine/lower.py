@@ -87,10 +87,10 @@ class Lowering:
             root = positive = code.maximum(self(base), 0)
             for _ in range(parts // 2):
                 root = code.intrinsic("sqrt", root)
-            whole, rest = divmod(abs(int(exponent.p)), parts)
+            whole, rest = divmod(int(exponent.p), parts)
+            # A division then runs beside the roots, not after them.
             result = elementary.whole_power(root, rest)
-            result = result * elementary.whole_power(positive, whole) if whole else result
-            return result if exponent > 0 else 1 / result
+            return result * elementary.whole_power(positive, whole) if whole else result
         # A derivative's x**(m - 1) shares the costly x**m with the formula itself.
         lowered = [term for term in exponent.args if term.is_Integer and term < 0]
         if exponent.is_Add and lowered:

@@ -57,6 +57,7 @@ class Machine:
         self, model: Model, lanes: int, bits: int, details: bool, processor: jit.Processor
     ) -> None:
         self.model, self.lanes, self.details = model, lanes, details
+        self._chunk = kernel.chunk_of(lanes)
         self.dtype = np.dtype(f"f{bits // 8}")
         self.wiring = wire(model)
         self._weather, stages = self.wiring.forcing, self.wiring.stages
@@ -68,7 +69,7 @@ class Machine:
             for stage in stages
         ]
         self._copy = processor.address(kernel.write_copy, lanes, bits)
-        self._driver = jit.Function(processor.address(kernel.write_driver, 1, 64))
+        self._driver = jit.Function(processor.address(kernel.write_driver, 1, 64, self._chunk))
         self._lags = [
             [(self.names.index(stage.names[lag.time]), lag.span) for lag in lags.values()]
             for stage, lags in ((stage, stage.equations.lags) for stage in stages)
@@ -127,10 +128,13 @@ class Machine:
             taps = [
                 max([n, *map(len, _pending(s, state))]) for s, n in zip(stages, taps, strict=True)
             ]
-        sizes = (kernel.state_rows(s.equations, n) for s, n in zip(stages, taps, strict=True))
+        sizes = (
+            kernel.state_rows(s.equations, n, self._chunk)
+            for s, n in zip(stages, taps, strict=True)
+        )
         *homes, first_stream = accumulate(sizes, initial=len(self.names))
         extra = sum(len(stage.equations.details) for stage in stages) if self.details else 0
-        rows = first_stream + (self.wiring.streams + extra) * kernel.CHUNK
+        rows = first_stream + (self.wiring.streams + extra) * self._chunk
         memory = _aligned(rows, self.lanes, self.dtype)
         memory[:first_stream] = 0
         memory[: len(self.names)] = sets[-1:].T  # Spare lanes repeat a set, so they converge too.
@@ -141,7 +145,7 @@ class Machine:
             memory[place, 0][: len(saved)] = saved
 
         base, row, weather = memory.ctypes.data, memory.strides[0], forcing.numbers.ctypes.data
-        streams = range(base + first_stream * row, base + rows * row, kernel.CHUNK * row)
+        streams = range(base + first_stream * row, base + rows * row, self._chunk * row)
         spare = iter(streams[self.wiring.streams :])
         tables, copies, parameters = [], [(streams[self.wiring.outlet], weather)], base
         for stage, function, home, length in zip(stages, self._functions, homes, taps, strict=True):
@@ -176,7 +180,7 @@ class Machine:
             first = home + len(stage.equations.initial) + length
             for name in stage.equations.lags:
                 yield f"{stage.label}_{name}_pending", slice(first, first + length)
-                first += 2 * length + kernel.CHUNK
+                first += 2 * length + self._chunk
 
 
 def _pending(stage: Stage, state: State) -> list[Array]:
@@ -200,5 +204,8 @@ def machine(
     """
     processor = processor or jit.host()
     widest = 4 * processor.register_bits // bits
-    lanes = 1 if sets == 1 else min(widest, max(widest // 4, 1 << (sets - 1).bit_length()))
+    lanes = min(widest, max(widest // 4, 1 << (sets - 1).bit_length()))
+    if sets <= 2:
+        # Two lanes beat one, since bit manipulation then stays in the vector registers.
+        lanes = 1 if details else 2
     return _machine(model.bare, lanes, bits, details, processor)

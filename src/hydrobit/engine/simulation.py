@@ -72,20 +72,22 @@ def parameter_sets(model: Model, parameters: Mapping[str, Any] | pd.DataFrame | 
         )
     count = len(parameters) if isinstance(parameters, pd.DataFrame) else 1
     sets = np.empty((count, len(definitions)))
-    for column, (name, definition) in enumerate(definitions.items()):
+    for column, name in enumerate(definitions):
         try:
             sets[:, column] = known[name]
         except (TypeError, ValueError):
             raise InputError(
                 f"{name} must be one number; give several sets as a DataFrame."
             ) from None
-        least, most = definition.limits
-        wrong = ~((sets[:, column] >= least) & (sets[:, column] <= most))
-        if wrong.any():
-            raise InputError(
-                f"{name} cannot be {sets[wrong.argmax(), column]:g}. "
-                f"Its usual range is {definition.low:g} to {definition.high:g} {definition.unit}."
-            )
+    least, most = np.array([p.limits for p in definitions.values()]).reshape(-1, 2).T
+    possible = (sets >= least) & (sets <= most)
+    if not possible.all():
+        row, column = np.argwhere(~possible)[0]
+        name, definition = list(definitions.items())[column]
+        raise InputError(
+            f"{name} cannot be {sets[row, column]:g}. "
+            f"Its usual range is {definition.low:g} to {definition.high:g} {definition.unit}."
+        )
     return sets
 
 

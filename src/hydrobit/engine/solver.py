@@ -18,7 +18,7 @@ from hydrobit.engine.ir import Value
 from hydrobit.engine.lower import Lowering
 from hydrobit.models.equations import Equations, Expression
 
-SHORT_STEP = {32: 0.04, 64: 2e-4}
+SHORT_STEP = {32: 0.025, 64: 3e-4}
 """The relative change of any term over an accepted step. The error is about its cube."""
 RESOLUTION = {32: 3e-7, 64: 1e-15}
 DRY = {32: 1e-12, 64: 1e-30}
@@ -155,10 +155,13 @@ def _iterate(
         done = short | (high - low <= code.fma(total, RESOLUTION[code.bits], least))
         code.leave(converged, code.every(done) | (rounds >= MOST_ROUNDS))
 
-        # Far from the root, power laws are nearly straight lines between logarithms.
-        reached = code.fma(dt, flux, storage)
-        leap = storage * elementary.power(total / reached, reached * inverse / storage)
-        guess = code.select(abs(move) <= storage * 0.1, moved, leap)
+        near, proposal = abs(move) <= storage * 0.15, code.variable(moved)
+        with code.when(code.every(near | done), holds=False):
+            # Far from the root, power laws are nearly straight lines between logarithms.
+            reached = code.here(code.fma(dt, flux, storage))
+            leap = storage * elementary.power(total / reached, reached * inverse / storage)
+            code.store(proposal, code.select(near, moved, leap))
+        guess = code.maximum(code.load(proposal), least)
         # Leaps can circle the root, so every other one of the later rounds bisects.
         trusted = code.select(rounds >= 6, rounds & 1, code.index(0)) <= 0
         inside = (guess > low) & (guess < code.select(trusted, high, low))
@@ -166,11 +169,10 @@ def _iterate(
         for slot, value in zip(slots, (code.select(done, storage, guess), low, high), strict=True):
             code.store(slot, value)
 
-    # The loop's values stay valid after it, but what is made from them belongs here.
-    move, low, high, short = (code.again(value) for value in (move, low, high, short))
+    move, low, high, short = (code.here(value) for value in (move, low, high, short))
     found = {"_low": code.select(short, 0, low), "_high": code.select(short, top, high)}
     for key, curve in curves.items():
-        flux, slope, bend = map(code.again, curve)
+        flux, slope, bend = map(code.here, curve)
         found[key] = code.select(
             short, code.fma(code.fma(bend * 0.5, move, slope), move, flux), flux
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -37,7 +37,7 @@ class Equations:
     def implicit(self) -> bool:
         return bool(self.storages) and not self.updates
 
-    @property
+    @cached_property
     def lags(self) -> dict[str, Lag]:
         return {name: lag for name, lag in self.formulas.items() if isinstance(lag, Lag)}
 

@@ -13,6 +13,7 @@ import tomli_w
 from hydrobit.errors import InputError
 from hydrobit.models.element import Element, Lag, Option, Parameter, Role
 from hydrobit.models.elements import BUILT_IN, ELEMENTS, register
+from hydrobit.models.named import NAMED
 from hydrobit.models.tree import walk
 from hydrobit.models.value import Model, parse_model
 
@@ -38,7 +39,12 @@ def model_file(source: object) -> Path | None:
     if isinstance(source, PathLike) or (isinstance(source, str) and source.endswith(".toml")):
         path = Path(source)
         return path / "model.toml" if path.is_dir() else path
-    if isinstance(source, str) and len(source) < 250 and (Path(source) / "model.toml").is_file():
+    if (
+        isinstance(source, str)
+        and source not in NAMED
+        and len(source) < 250
+        and (Path(source) / "model.toml").is_file()
+    ):
         try:
             parse_model(source)
         except InputError:

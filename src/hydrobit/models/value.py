@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property, lru_cache
 
 from hydrobit.errors import InputError, unknown
 from hydrobit.models.element import Parameter, Role
@@ -17,9 +17,6 @@ class Model:
 
     path: Path
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "_structure", to_text(self.path, values=False))
-
     def __str__(self) -> str:
         return to_text(self.path, values=True)
 
@@ -31,10 +28,10 @@ class Model:
 
         return diagram(self)
 
-    @property
+    @cached_property
     def structure(self) -> str:
         """The canonical text, without parameter values."""
-        return str(self.__dict__["_structure"])
+        return to_text(self.path, values=False)
 
     @property
     def name(self) -> str | None:
@@ -44,10 +41,12 @@ class Model:
     def title(self) -> str:
         return self.name or self.structure
 
-    @property
+    @cached_property
     def bare(self) -> "Model":
         """The same structure with no parameter values."""
-        return Model(rebuild(self.path, lambda item: replace(item, values=())))
+        return Model(
+            rebuild(self.path, lambda item: Part(item.element, item.options, item.branches))
+        )
 
     @property
     def conserves_water(self) -> bool:
@@ -55,12 +54,16 @@ class Model:
 
     def parts(self) -> Iterator[tuple[Part, str, dict[str, str]]]:
         """Each part with its label, and its parameters' names in the whole model."""
-        for item, (label, names) in zip(walk(self.path), labels(self.path), strict=True):
+        for item, (label, names) in zip(walk(self.path), labels(self.bare.path), strict=True):
             yield item, label, names
 
     @property
     def definitions(self) -> dict[str, Parameter]:
         """Every parameter's meaning, unit and range."""
+        return dict(self.bare._definitions())
+
+    @lru_cache(maxsize=256)  # noqa: B019
+    def _definitions(self) -> dict[str, Parameter]:
         found = {}
         for item, _, names in self.parts():
             for own, parameter in item.equations.parameters.items():
@@ -78,7 +81,7 @@ class Model:
 
     def with_parameters(self, values: Mapping[str, float]) -> "Model":
         self.check_names(values)
-        naming = iter(labels(self.path))
+        naming = iter(labels(self.bare.path))
 
         def assign(item: Part) -> Part:
             names = next(naming)[1]
@@ -89,7 +92,7 @@ class Model:
         return Model(rebuild(self.path, assign))
 
     def check_names(self, names: Mapping[str, object]) -> None:
-        known = [name for _, full in labels(self.path) for name in full.values()]
+        known = [name for _, full in labels(self.bare.path) for name in full.values()]
         for name in names:
             if name not in known:
                 raise unknown(f"parameter of {self.title}", str(name), known)
@@ -100,5 +103,10 @@ def _names() -> dict[str, str]:
     return {text: name for name, text in NAMED.items()}
 
 
+@cache
+def _named(name: str) -> Model:
+    return Model(from_text(name))
+
+
 def parse_model(text: str) -> Model:
-    return Model(from_text(text))
+    return _named(text) if text in NAMED else Model(from_text(text))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from itertools import count
 
 from hydrobit.models.element import Element, Role
@@ -33,7 +34,7 @@ class Wiring:
     outlet: int
     streams: int
 
-    @property
+    @cached_property
     def forcing(self) -> set[str]:
         """The weather that the model depends on."""
         weather, *others = self.stages
@@ -45,6 +46,11 @@ class Wiring:
 
 def wire(model: Model) -> Wiring:
     """Demand passes through the parts in order, so together they never evaporate more."""
+    return _wire(model.bare)
+
+
+@lru_cache(maxsize=256)
+def _wire(model: Model) -> Wiring:
     stages: list[Stage] = []
     numbers = count()
     parts = model.parts()

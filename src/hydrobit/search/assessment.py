@@ -24,6 +24,8 @@ from hydrobit.search.selection import description_bits, independent_days
 from hydrobit.search.workshop import Workshop
 
 BRIEF = ("nse", "kge", "log_nse")
+ALLOWANCE = 1.1
+"""The band is this much wider than in calibration, since a model's errors grow on unseen years."""
 
 
 @dataclass
@@ -60,7 +62,9 @@ def assess(record: Record, periods: Periods, outcome: Outcome, workshop: Worksho
             observed=observed[periods.calibration], simulated=flow[periods.calibration]
         )
 
-    forecaster = replace(forecaster, band=band_around(ensemble))
+    band = band_around(ensemble)
+    below, above = (tuple(ALLOWANCE * reach for reach in side) for side in (band.below, band.above))
+    forecaster = replace(forecaster, band=replace(band, below=below, above=above))
     columns = {"observed": observed, "simulated": simulated, **forecaster.with_band(ensemble)}
     simulation = pd.DataFrame(columns, record.data.index)
 

@@ -148,7 +148,7 @@ class OpenLibrary:
         parts = list(walk(candidate.path))
         if len(parts) > MOST_PARTS or not meaningful(candidate.path):
             return float("inf")
-        if not wire(candidate).forcing <= self.weather:
+        if len(self.weather) < 3 and not wire(candidate).forcing <= self.weather:
             return float("inf")
         has = [item.element.name for item in parts]
         has += [f"{item.element.name}({option})" for item in parts for option in item.options]
@@ -195,7 +195,7 @@ class OpenLibrary:
     def child(self, select: Callable[[], Model], rng: Random, progress: float) -> Model:
         for _ in range(300):
             child = self._mutant(select(), select(), rng)
-            if rng.random() < 0.3:
+            if rng.random() < 0.3 and child.path:
                 child = self._mutant(child, select(), rng)
             if child.structure not in self._tried and self.allows(child):
                 self._tried.add(child.structure)
@@ -224,7 +224,7 @@ class OpenLibrary:
                 changed = self._filled(_with_option(item[0], option), rng)
             return Model(put((*head, changed, *tail)))
         if move == "remove":
-            return rng.choice(list(reductions(parent)))[1]
+            return Model(put((*head, *rng.choice(item[0].branches or ((),)), *tail)))
         if move == "swap":
             peers = [e for e in self._elements if e.role is item[0].element.role]
             fresh = _altered(self._fresh(rng, peers or self._elements), branches=item[0].branches)

@@ -45,7 +45,7 @@ class Trial:
         return prepare(None, self.record, **whole, **self.settings)
 
     def run(self) -> dict[str, Any]:
-        """The winner, and the ten best of the fits along the way with all that share its structure."""
+        """The winner. Also the ten best fits along the way, and all that share its structure."""
         job = self.job()
         with one_thread_each():
             outcome = evolved(

@@ -15,7 +15,7 @@ from hydrobit.models.elements import (
     soil,
     stores,
 )
-from hydrobit.models.equations import resolve
+from hydrobit.models.equations import parse, resolve
 
 BUILT_IN = {
     value.name: value
@@ -30,8 +30,12 @@ def register(element: Element) -> Element:
     """Make an element of your own known to the model text and to the open search."""
     names = (element.name, *element.options, *element.parameters, *element.formulas)
     for name in (*names, *element.storages, *element.memories, *element.lags):
-        if not (name.isascii() and name.isidentifier()) or keyword.iskeyword(name):
-            raise InputError(f"{name!r} is no usable name: use letters, digits and underscores.")
+        plain = name.isascii() and name.isidentifier() and not keyword.iskeyword(name)
+        if not plain or not parse(name).is_Symbol:
+            raise InputError(
+                f"{name!r} is no usable name. Use letters, digits and underscores, "
+                "and avoid constants such as e and pi."
+            )
     if element.name in BUILT_IN or element.name != element.name.lower():
         raise InputError(f"Call the element {element.name!r} by a new name in lower case.")
     for name, p in element.parameters.items():

@@ -30,9 +30,9 @@ def _term(name: str, summary: str, outflow: str, taken: str, **parameters: Param
 
 
 def _operator(name: str, sign: str) -> Element:
-    outflow = OPERATIONS[sign](*symengine.symbols("left right"))
+    outflow = f"max({OPERATIONS[sign](*symengine.symbols('left right'))}, 0)"
     # Both operands receive the whole inflow, so it has entered the balance twice.
-    return _term(name, f"left {sign} right, in mm a day", str(outflow), "left + right - inflow")
+    return _term(name, f"left {sign} right, in mm a day", outflow, "left + right - inflow")
 
 
 SUM = _operator("sum", "+")

@@ -1,0 +1,36 @@
+"""Time hydrobit beside its peers, in one run, and print the table of docs/benchmarks.md.
+
+python benchmarks/run.py [GROUP]...
+
+It needs the extras `all` and `peers`, and HYDROBIT_DATA. Leave the machine otherwise idle.
+"""
+
+import sys
+from importlib import import_module
+
+GROUPS = ("simulating", "searching", "scoring", "reading", "reporting", "tracing", "batching")
+
+
+def amount(value, unit):
+    if unit == "s" and value < 0.1:
+        value, unit = (value * 1e3, "ms") if value >= 1e-3 else (value * 1e6, "µs")
+    return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
+
+
+def main():
+    print("| Work | Ours | Against | Theirs | Ratio | Target | Met |")
+    print("| --- | ---: | --- | ---: | ---: | ---: | --- |")
+    for group in sys.argv[1:] or GROUPS:
+        for row in import_module(group).rows():
+            unit, ratio = row.get("unit", "s"), row["theirs"] / row["ours"]
+            cells = row["work"], amount(row["ours"], unit), row["peer"], amount(row["theirs"], unit)
+            verdict = (
+                f"{ratio:.3g}",
+                f"{row['target']:.3g}",
+                "yes" if ratio >= row["target"] else "**no**",
+            )
+            print("|", " | ".join((*cells, *verdict)), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,149 @@
+"""What holds for any tree, any parameters and any weather, on any processor."""
+
+import platform
+from functools import cache
+
+import numpy as np
+import pytest
+from scipy.optimize import brentq
+
+import hydrobit as hb
+from hydrobit.engine import jit, kernel
+from hydrobit.engine.forcing import forcing_of
+from hydrobit.engine.ir import Code
+from hydrobit.engine.machine import machine
+from hydrobit.models import ELEMENTS, NAMED
+from hydrobit.models.equations import resolve
+from hydrobit.models.wiring import wire
+from hydrobit.search.space import Space
+
+VARIANTS = [
+    f"{name}({option})"
+    for name, element in ELEMENTS.items()
+    for option in ("", *element.options)
+    if "left" not in resolve(element).reads
+]
+TREES = [*NAMED, "M04 * 0.7 + (M08 - E)", "M01 / M09"]
+
+
+@cache
+def processor(name):
+    if name == "host":
+        return jit.host()
+    if platform.machine() not in ("x86_64", "AMD64"):
+        pytest.skip("needs an x86-64 processor")
+    if name == "haswell" and "+avx2" not in jit.host().features:
+        pytest.skip("needs AVX2")
+    return jit.Processor(jit.host().triple, name, "+avx2,+fma" if name == "haswell" else "")
+
+
+def stormy(weather, seed):
+    """A 500 mm storm, a long drought, and a step between a minute and a day."""
+    step = ["1D", "1D", "6h", "1h", "1min"][seed % 5]
+    record = weather(seed, 300, step)
+    record.data.iloc[[40, 298], 0] = 500, 30
+    record.data.iloc[120:260, 0] = 0
+    return record
+
+
+def sets_of(model, seed, count):
+    space = Space(model, 1.0, {})
+    points = np.random.default_rng(seed).random((count, len(space)))
+    points[::2] = points[::2].round()  # Corners of the ranges.
+    return space.values(points)
+
+
+def check(model, record, seed, target):
+    forcing, sets = forcing_of(record), sets_of(model, seed, 40)
+    tracer = machine(model, 1, details=True, processor=target)
+    block = machine(model, 16, processor=target).run(sets, forcing)
+    for values, flow in zip(sets[:6], block.T, strict=False):
+        whole = tracer.trace(values, forcing)
+        np.testing.assert_array_equal(whole.flow, flow)
+        net, scale = record.precipitation.sum() - flow.sum(), record.precipitation.sum()
+        for stage in wire(model).stages[1:]:
+            equations, own = stage.equations, lambda name, label=stage.label: f"{label}_{name}"
+            gains = [whole.series[own(name)].sum() for name in equations.gains]
+            net += sum(gains) - sum(whole.series[own(name)].sum() for name in equations.losses)
+            scale += np.abs(gains).sum()
+            for name in equations.storages:
+                # Water in a lag is counted from what it will release, not from its bookkeeping.
+                pending = whole.final.get(own(name.replace("in_transit", "pending")))
+                held = np.sum(pending) * (record.step_days if "in_transit" in name else 1)
+                net -= held - whole.initial[own(name)]
+            for name in (*equations.outflows, *equations.losses, *equations.storages):
+                assert not stage.label or whole.series[own(name)].min() >= 0, (own(name), values)
+        assert abs(net) < 1e-9 * scale
+
+        first = tracer.trace(values, forcing.part(0, 171))
+        second = tracer.trace(values, forcing.part(171, 300), first.final)
+        np.testing.assert_allclose([*first.flow, *second.flow], flow, rtol=0, atol=1e-20)
+
+    engine, order = (
+        machine(model, 32, 32, processor=target),
+        np.random.default_rng(seed).permutation(40),
+    )
+    single = engine.run(sets, forcing)
+    assert min(single.min(), block.min()) >= 0
+    assert np.isfinite(single).all()
+    np.testing.assert_array_equal(engine.run(sets[order], forcing, workers=2), single[:, order])
+
+
+@pytest.mark.parametrize("text", VARIANTS + TREES)
+def test_every_element_and_named_model(text, weather):
+    seed = sum(text.encode())
+    check(hb.model(text), stormy(weather, seed), seed, jit.host())
+
+
+@pytest.mark.parametrize("target", ["host", "haswell", "x86-64"])
+@pytest.mark.parametrize("seed", range(10))
+def test_random_trees(seed, target, random_model, weather):
+    check(random_model(seed).bare, stormy(weather, seed), seed, processor(target))
+
+
+@pytest.mark.parametrize("bits", [32, 64])
+def test_kernels_compile_for_aarch64(bits):
+    arm = jit.Processor("aarch64-unknown-linux-gnu", "generic")
+    for stage in wire(hb.model("snow > M12 > GR4J")).stages:
+        code = Code(512 // bits, bits)
+        kernel.write_stage(code, stage.equations, False)
+        assembly = arm.assembly(code)
+        assert "\tret" in assembly
+        assert "\tbl\t" not in assembly  # No calls into a maths library.
+
+
+LAWS = {
+    "": lambda x, p: x ** p["soil_shape"],
+    "hyperbolic": lambda x, p: p["soil_shape"] * x / (1 - x + p["soil_shape"]),
+    "reflected": lambda x, p: 1 - max(1 - x, 0) ** p["soil_shape"],
+    "monod": lambda x, p: x * (1 + p["soil_shape"]) / (x + p["soil_shape"]),
+    "tessier": lambda x, p: np.expm1(-x / p["soil_shape"]) / np.expm1(-1 / p["soil_shape"]),
+    "logistic": lambda x, p: (
+        (1 + np.exp(-(m := p["soil_steepness"]) * (1 - p["soil_midpoint"])))
+        * np.expm1(-m * x)
+        / ((1 + np.exp(-m * (x - p["soil_midpoint"]))) * np.expm1(-m))
+    ),
+}
+
+
+@pytest.mark.parametrize("law", LAWS)
+def test_the_solver_converges_over_the_whole_ranges(law, weather):
+    model, record = hb.model(f"soil({law})"), stormy(weather, 0)
+    sets = sets_of(model, 3, 2048)
+    for values in sets[:14]:
+        p = dict(zip(model.definitions, values, strict=True))
+        capacity, m = p["soil_capacity"], p["soil_smoothing"]
+        stored = hb.run(model, record, p).details["soil_storage"].to_numpy()
+        befores = [p["soil_initial"] * capacity, *stored]
+        for before, after, (rain, pet, _) in zip(
+            befores, stored, record.data.to_numpy(), strict=False
+        ):
+
+            def excess(x, before=before, rain=rain, pet=pet, p=p, m=m):
+                drained = rain * LAWS[law](x, p) + pet * x * (1 + m) / (x + m)
+                return x * p["soil_capacity"] + drained - before - rain
+
+            root = brentq(excess, 0, 1 + 1e-13, xtol=1e-15, maxiter=2000) * capacity
+            assert after == pytest.approx(root, abs=2e-9 * (1 + rain))
+    single, double = (machine(model, 32, bits).run(sets, forcing_of(record)) for bits in (32, 64))
+    assert np.abs(single - double).max() < 0.05  # In mm, beside a storm of 500.

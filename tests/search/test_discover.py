@@ -1,0 +1,150 @@
+from dataclasses import replace
+from random import Random
+
+import numpy as np
+import pytest
+
+import hydrobit as hb
+from hydrobit.engine.simulation import flows, parameter_sets
+from hydrobit.scores import PAPER_OBJECTIVES, Pair
+from hydrobit.search.open_library import meaningful
+from hydrobit.search.paper import Paper
+from hydrobit.search.superflex_library import DEPTH, SuperflexLibrary, _height
+from hydrobit.search.workshop import Workshop
+from hydrobit.studies.recovery import synthetic
+from hydrobit.workflows.fitting import prepare
+
+
+@pytest.fixture(scope="module")
+def result(river):
+    return hb.discover(river, effort="quick", workers=1)
+
+
+def test_the_open_search_beats_the_named_models(result):
+    named = result.candidates.dropna(subset="name")
+    assert {"M04", "GR4J_snow", "HBV", "HYMOD"} <= set(named["name"])
+    assert result.scores["calibration"]["simulated"]["nse"] > named["calibration_nse"].max()
+    assert result.scores["validation"]["simulated"]["nse"] > 0.75
+    assert result.candidates["structure"].is_unique
+    assert all(meaningful(hb.model(text).path) for text in result.candidates["structure"])
+    assert result.candidates["ensemble_weight"].sum() == pytest.approx(1)
+    assert 0.88 < result.scores["calibration"]["ensemble"]["coverage"] < 0.94
+
+
+def test_the_evidence_finds_the_snow(result):
+    evidence = {row["process"]: row for row in result.summary["evidence"]}
+    assert evidence["snow"]["supported"]
+    assert evidence["snow"]["calibration_nse_lost"] > 0.02
+
+
+def test_validation_discharge_changes_neither_model_ensemble_nor_band(result, river):
+    unseen = result.period == "validation"
+    altered = river.discharge.mask(unseen, river.discharge[::-1].to_numpy() * 3)
+    other = hb.discover(
+        replace(river, data=river.data.assign(discharge=altered)), effort="quick", workers=2
+    )
+    assert other.forecaster == result.forecaster
+    assert other.simulation.drop(columns="observed").equals(
+        result.simulation.drop(columns="observed")
+    )
+    assert other.scores["validation"] != result.scores["validation"]
+
+
+def test_the_result_is_never_worse_than_the_users_own(result, river):
+    own = hb.calibrate(result.model, river, objective="nse", effort="quick")
+    found = hb.discover(river, start=own.model, objective="nse", effort="quick")
+    skill = [fit.scores["calibration"]["simulated"]["nse"] for fit in (own, found)]
+    assert skill[1] >= skill[0] - 1e-6
+
+
+def test_forbidden_elements_and_hypsometry(river):
+    found = hb.discover(
+        river,
+        effort="quick",
+        forbid=["lag", "soil(percolation)"],
+        hypsometry=[200, 1200],
+        require="snow",
+    )
+    for text in found.candidates["structure"]:
+        parts = [item for item, *_ in hb.model(text).parts()]
+        assert all(item.element.name != "lag" for item in parts)
+        assert all(
+            "percolation" not in item.options for item in parts if item.element.name == "soil"
+        )
+    assert [found.parameters[f"snow_rise_{band}"] for band in "abcde"] == [-400, -200, 0, 200, 400]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("snow > soil > split[groundwater, store] > lag > channel", True),
+        ("soil > snow > store", False),
+        ("store > soil", False),
+        ("snow > store", False),
+        ("soil > soil", False),
+        ("split[snow, direct] > soil", False),
+        ("soil > split", False),
+        ("M04 + M04", False),
+    ],
+)
+def test_what_is_meaningful(text, expected):
+    assert meaningful(hb.model(text).path) is expected
+
+
+@pytest.mark.parametrize(
+    ("name", "objective"), [("M04", "CED_KG10"), ("M09", "Dawson"), ("M10", "RD0"), ("M12", "KG20")]
+)
+def test_the_true_structure_is_found_and_not_a_larger_one(name, objective, river, reference):
+    import json
+
+    values = json.loads((reference / "superflex_parameters.json").read_text())
+    truth = hb.model(name)
+    truth = truth.with_parameters({key: values[key] for key in truth.definitions})
+    found = hb.discover(synthetic(river, truth), library="superflex", objective=objective)
+    assert found.summary["model"]["name"] == name
+    assert (
+        found.scores["validation"]["simulated"]["rmse"] < 0.01 * found.simulation["observed"].mean()
+    )
+
+
+def test_the_papers_trees_are_shallow_and_scored_as_the_engine_runs_them(river):
+    problem = prepare(None, river, objective="rmse").problem
+    library, rng = SuperflexLibrary(problem, inherit=False), Random(1)
+    genes = [library.grow(rng) for _ in range(40)]
+    for _ in range(400):
+        genes.append(library.vary(lambda: rng.choice(genes), rng, 0.5))
+    assert max(map(_height, genes)) == DEPTH
+    genes = list(dict.fromkeys(genes))[::6]
+    losses = Paper(library, problem, Workshop(None, 0))._evaluate(genes)
+    assert sum(gene.symbol in "+-*/" for gene in genes) > 5
+    for gene, loss in zip(genes, losses, strict=True):
+        model = library.express(gene)
+        flow = flows(model, river, parameter_sets(model, None))[365 : len(problem.forcing)]
+        assert loss == pytest.approx(
+            problem.objective.loss(Pair(problem.observed, flow))[0], rel=2e-3
+        )
+
+
+def test_the_papers_method_improves_and_keeps_its_elite(river):
+    found = hb.discover(river, method="paper", effort="quick", objective="NS0")
+    losses = [entry["loss"] for entry in found.summary["history"]]
+    assert len(losses) == 11
+    assert (np.diff(losses) <= 1e-6).all()
+    assert losses[-1] < losses[0]
+
+
+def test_arithmetic_is_owned_up_to(river):
+    with pytest.warns(hb.HydrobitWarning, match="breaks the water balance"):
+        fit = hb.calibrate("M01 * constant", river, effort="quick")
+    assert not fit.summary["model"]["conserves_water"]
+    assert abs(fit.summary["water_balance"]["residual"]) < 1e-6
+
+
+def test_all_objectives_are_ranked_by_sis(river, tmp_path):
+    found = hb.discover(river, library="superflex", objective="all", effort="quick", out=tmp_path)
+    table = found.tables["objectives"]
+    assert set(table.index) == set(PAPER_OBJECTIVES)
+    z = table[["fhv", "fmv", "fms", "flv"]].abs().apply(lambda c: (c - c.mean()) / c.std())
+    assert table["sis"].tolist() == pytest.approx(sorted(z.sum(axis=1)))
+    assert str(found.model) == table["model"].iloc[0]
+    assert hb.load(tmp_path).tables.keys() == {"objectives", "glue_band", "glue_parameters"}
