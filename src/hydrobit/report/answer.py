@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from hydrobit.report.document import Block, Items, Table, Tiles, cell
@@ -94,9 +95,11 @@ def _skill(result: "Findings", rivals: int) -> Table:
 
     spans = []
     for name, scores in result.scores.items():
-        first, last = result.record.dates[result.period == name][[0, -1]].date
+        rows = np.flatnonzero(result.period == name)
+        first, last = result.record.dates[rows[[0, -1]]].date
+        around = ", around the other period" if np.ptp(rows) >= len(rows) else ""
         count = counted(scores["simulated"]["n"], "observation")
-        spans.append(f"{name.capitalize()}: {count} from {first} to {last}.")
+        spans.append(f"{name.capitalize()}: {count} from {first} to {last}{around}.")
     brief = (
         " The best named models are shown. They were fitted briefly, as candidates of the "
         "search, so calibrating one alone may do better."

@@ -15,10 +15,11 @@ from hydrobit.report.figure import BLUE, COLOURS, GREEN, GREY, INK, ORANGE, RED,
 
 OBSERVED = "Observed"
 """A series of this name is always black."""
-_FIXED = {OBSERVED: INK, "Model": RED, "Ensemble": BLUE, "Other": GREY}
-_FIXED |= {"Calibration": ORANGE, "Validation": GREEN, "Chosen": RED, "Precipitation": SKY}
-_FIXED |= {"On the front": BLUE, "Named model": GREEN}
+_FIXED = {OBSERVED: INK, "Model": RED, "Ensemble": BLUE, "Precipitation": SKY}
+_FIXED |= {"Calibration": ORANGE, "Validation": GREEN}
+_FIXED |= {"Chosen": RED, "Named model": GREEN, "Other": GREY}
 _SHAPES = ("circle", "square", "diamond", "triangle-up", "cross", "triangle-down", "triangle-left")
+_SIZES = {"Other": 30, "Chosen": 190}
 _DASHES = ([1, 0], [6, 3], [2, 2], [8, 3, 2, 3])
 _LABEL = "format(datum.value, abs(datum.value) < 1e3 ? '.6~g' : '.6~s')"
 _PERCENTS = np.unique([*np.geomspace(0.01, 5, 40), *np.linspace(5, 99, 95), 99.5, 99.9, 100])
@@ -50,7 +51,7 @@ def lines(
         ),
         "mark": {"type": "line", "strokeWidth": 1.8, "point": points and {"size": 36}},
         "encoding": {"x": across, "y": up, "tooltip": _tips(x=x, y=y)}
-        | legend(_names(table), "strokeDash"),
+        | legend(_names(table), "shape" if points else "strokeDash"),
     }
     if band is None:
         return Figure(line)
@@ -66,7 +67,7 @@ def lines(
 
 def flow_duration(flows: pd.DataFrame, *, unit: str, band: Band | None = None) -> Figure:
     """Each column's flow duration curve, over the rows in which none has a gap."""
-    whole = flows.notna().all(axis=1).to_numpy()
+    whole = np.isfinite(flows.to_numpy(float)).all(axis=1)
 
     def curve(values: Any) -> Any:
         kept = np.asarray(values, float)[whole]
@@ -75,7 +76,7 @@ def flow_duration(flows: pd.DataFrame, *, unit: str, band: Band | None = None) -
     curves = pd.DataFrame({name: curve(flow) for name, flow in flows.items()}, _PERCENTS)
     return lines(
         # A store that drains for ever would stretch the axis over dozens of decades.
-        curves.where(curves > 1e-6 * curves.max(axis=None)),
+        curves.where(curves > 1e-6 * np.fmax.reduce(curves.to_numpy(), None)),
         x="Time for which the flow is exceeded (%)",
         y=f"Discharge ({unit})",
         log="y",
@@ -94,17 +95,22 @@ def scatter(
     log: str = "",
     diagonal: bool = False,
     level: tuple[str, float] | None = None,
+    front: Iterable[bool] | None = None,
 ) -> Figure:
     """Points, in a colour and shape for each of `groups`, and with `names` under the pointer.
 
-    `diagonal` adds the 1:1 line, and `level` a labelled horizontal one. The group "Other" is
-    grey and lies behind the rest.
+    `diagonal` adds the 1:1 line, `level` a labelled horizontal one, and `front` a staircase
+    through the points that it marks. The group "Other" is small and grey, and "Chosen" large.
     """
     table = pd.DataFrame({"x": list(xs), "y": list(ys)}, dtype=float)
     table["series"] = "" if groups is None else list(map(str, groups))
     table["name"] = table["series"] if names is None else list(map(str, names))
-    table = table[np.isfinite(table[["x", "y"]]).all(axis=1) & (table[list(log)] > 0).all(axis=1)]
+    table["front"] = 0 if front is None else list(map(int, front))
+    for side in "xy":
+        table = table[table[side].between(0 if side in log else -np.inf, np.inf, "neither")]
     series = list(table["series"].unique())
+    if set(series) <= set(_FIXED):
+        series.sort(key=list(_FIXED).index)
     # The first rows are drawn last, on top.
     table = table[::-1].sort_values("series", key=lambda name: name != "Other", kind="stable")
     place = {
@@ -120,10 +126,14 @@ def scatter(
         common = {"data": rows(y=[level[1]]), "encoding": {"y": place["y"]}}
         label = {"type": "text", "text": level[0], "x": 6, "dy": -7, "align": "left", "color": INK}
         layers += [common | {"mark": mark} for mark in ({"type": "rule"} | guide, label)]
-    size = {"condition": {"test": "datum.series == 'Other'", "value": 24}, "value": 80}
+    if len(steps := table[table["front"] > 0]):
+        mark = {"type": "line", "interpolate": "step-after", "color": BLUE, "strokeWidth": 1.2}
+        layers.append({"data": rows(x=steps["x"], y=steps["y"]), "mark": mark, "encoding": place})
+    sizes = [{"test": f"datum.series == '{name}'", "value": size} for name, size in _SIZES.items()]
+    size = {"condition": sizes, "value": 80}
     dots = {
         "data": rows(**{str(name): column for name, column in table.items()}),
-        "mark": {"type": "point", "filled": True, "opacity": 0.85},
+        "mark": {"type": "point", "filled": True, "opacity": 0.9},
         "encoding": place
         | legend(series, "shape")
         | {"size": size, "tooltip": _tips("name", x=x, y=y)},
@@ -144,7 +154,7 @@ def bars(
     """
     series = [""] * len(values) if groups is None else list(map(str, groups))
     numbers = values.to_numpy(float)
-    across = axis("x", x, numbers) | {"scale": {"zero": True}}
+    across = axis("x", x, numbers) | {"scale": {"zero": True, "nice": False}}
     label = {
         "mark": {"type": "text", "align": "left", "dx": 4, "color": INK},
         "transform": [{"calculate": "max(datum.x, 0)", "as": "end"}],
@@ -152,7 +162,7 @@ def bars(
     }
     bar = {
         "mark": {"type": "bar", "height": 14},
-        "encoding": {"x": across, "tooltip": _tips("y", x=x)} | legend(series),
+        "encoding": {"x": across, "tooltip": _tips("y", x=x)} | legend(series, indent=170),
     }
     data = rows(x=numbers, y=list(map(str, values.index)), series=series)
     return _listed(list(values.index), {"data": data, "layer": [bar, label]})
@@ -232,7 +242,7 @@ def axis(side: str, title: str, values: Any, log: bool = False) -> Spec:
         steps = (1,) if np.ptp(decades) > 3 else (1, 2, 5) if np.ptp(decades) > 1 else range(1, 10)
         powers = range(int(decades.min()) - 1, int(decades.max()) + 2)
         ticks["values"] = [step * 10.0**power for power in powers for step in steps]
-        ticks["labelExpr"] = _LABEL
+        ticks |= {"labelExpr": _LABEL, "tickCount": 100}
     scale: Spec = {"type": "log"} if log else {"zero": False}
     scale |= {"padding": 8, "nice": False}
     return encoding | {"type": "quantitative", "scale": scale, "axis": ticks}
@@ -246,16 +256,19 @@ def colours(names: Iterable[str]) -> dict[str, str]:
     return {name: _FIXED.get(name) or next(free) for name in distinct}
 
 
-def legend(names: Iterable[str], second: str = "") -> Spec:
+def legend(names: Iterable[str], second: str = "", indent: int = 80) -> Spec:
     """The encodings that tell the field `series` apart: colour, and `shape` or `strokeDash`."""
     colour = colours(names)
     if len(colour) < 2:
         return {"color": {"value": next(iter(colour.values()), BLUE)}}
-    room = min(7 * max(map(len, colour)), 240) + 32
+    room = min(6.5 * max(map(len, colour)), 240) + 30
     common = {
         "field": "series",
         "type": "nominal",
-        "legend": {"columns": {"expr": f"max(floor(width / {room}), 1)"}, "symbolOpacity": 1},
+        "legend": {
+            "columns": {"expr": f"max(floor((outer - {indent}) / {room}), 1)"},
+            "symbolOpacity": 1,
+        },
     }
     ranges: Spec = {"color": list(colour.values())}
     if second:

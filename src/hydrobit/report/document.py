@@ -42,6 +42,7 @@ class Table:
     caption: str = ""
     digits: int | None = None
     """Decimals of every number but integers. By default, three significant digits."""
+    wide: bool = True
 
     @property
     def columns(self) -> list[tuple[str, bool, list[str]]]:
@@ -86,7 +87,7 @@ class Section:
 
 
 Block = str | pd.DataFrame | Table | Figure | Items | Code | Tiles | Section | None
-"""A string is a paragraph, and None is left out. Figures that are not wide stand in pairs."""
+"""A string is a paragraph, and None is left out. Blocks that are not wide stand in pairs."""
 
 
 def document(title: str, sections: Sequence[Section], *, lead: str = "", kind: str = "") -> str:

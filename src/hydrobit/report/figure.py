@@ -52,9 +52,11 @@ class Figure:
     def to_dict(self, width: int | None = None) -> Spec:
         """The whole Vega-Lite specification, `width` pixels wide."""
         size = {"width": width or (900 if self.wide else 520)}
+        # Legends wrap by the outer width. The plot's own is known only once they are placed.
+        style = _STYLE | {"params": [{"name": "outer", "value": size["width"]}]}
         if "vconcat" in self.spec:
-            return _STYLE | self.spec | {"vconcat": [part | size for part in self.spec["vconcat"]]}
-        return _STYLE | {"height": 250} | self.spec | size
+            return style | self.spec | {"vconcat": [part | size for part in self.spec["vconcat"]]}
+        return style | {"height": 250} | self.spec | size
 
     def save(self, path: str | PathLike[str], *, width: int | None = None, dpi: int = 300) -> Path:
         """Write a PNG, SVG or PDF file, or the specification as JSON, by the name's ending."""

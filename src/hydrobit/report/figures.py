@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from hydrobit.errors import InputError, unknown
+from hydrobit.front import non_dominated
 from hydrobit.report import charts, hydrographs, hydrology
 from hydrobit.report.figure import Figure
 from hydrobit.report.hydrology import flow_unit
@@ -36,9 +37,10 @@ def hydrograph(result: "Findings", start: Any = None, end: Any = None) -> Figure
         raise InputError(f"Give start and end as dates such as 2001-12-31: {error}") from None
     if not window[0] < min(window[1], dates[-1]):
         raise InputError(f"Choose a start before the end, within {dates[0]} to {dates[-1]}.")
+    shown = [name for name in _SERIES if name != "ensemble" or result.summary["ensemble"]]
     around = "ensemble" if result.summary["ensemble"] else "model"
     return hydrographs.hydrograph(
-        _flows(result),
+        simulation[shown].rename(columns=_SERIES),
         unit=flow_unit(result.record),
         rain=result.record.precipitation,
         band=(simulation["lower"], simulation["upper"]),
@@ -53,8 +55,9 @@ def hydrograph(result: "Findings", start: Any = None, end: Any = None) -> Figure
 def flow_duration(result: "Findings", period: str | None = None) -> Figure:
     """Flow duration curves on a logarithmic axis."""
     period = _period(result, period)
+    flows = result.simulation.loc[result.period == period, ["observed", "simulated"]]
     return charts.flow_duration(
-        _flows(result)[result.period == period], unit=flow_unit(result.record)
+        flows.rename(columns=_SERIES), unit=flow_unit(result.record)
     ).captioned(f"Flow duration in {period}. A curve ends where the flow stops.")
 
 
@@ -156,9 +159,7 @@ def front(result: "Findings", cost: str = "size_bits", period: str = "calibratio
         raise unknown("cost", cost, _COSTS)
     period = _period(result, period)
     figure, note = _candidates(result, cost, _COSTS[cost], period)
-    return figure.captioned(
-        "No structure beats one on the front in loss, size and operations at once." + note
-    )
+    return figure.captioned(f"The line is the front: the best NSE for what a model takes.{note}")
 
 
 def transfer(result: "Findings") -> Figure:
@@ -199,11 +200,6 @@ def _period(result: "Findings", period: str | None) -> str:
     return period or hydrology.telling_period(result)
 
 
-def _flows(result: "Findings") -> pd.DataFrame:
-    shown = [name for name in _SERIES if name != "ensemble" or result.summary["ensemble"]]
-    return result.simulation[shown].rename(columns=_SERIES)
-
-
 def _by_year(years: pd.DataFrame, xs: Any, ys: Any, **options: Any) -> Figure:
     groups = [period.capitalize() for period in years["period"]]
     return charts.scatter(xs, ys, groups=groups, names=map(str, years.index), **options)
@@ -233,15 +229,13 @@ def _skill(years: pd.DataFrame, score: str) -> tuple["pd.Series[float]", str, st
 
 def _candidates(result: "Findings", across: str, title: str, period: str) -> tuple[Figure, str]:
     table = result.candidates
-    groups = np.select(
-        [np.arange(len(table)) == 0, table["name"].notna(), table["on_front"]],
-        ["Chosen", "Named model", "On the front"],
-        "Other",
-    )
+    groups = np.where(table["name"].notna(), "Named model", "Other")
+    groups[0] = "Chosen"
     skills = table[[f"{period}_nse", *([across] if across.endswith("nse") else [])]].min(axis=1)
     least = min(0, skills.iloc[0] - 0.5)
     kept = ~(skills < least).to_numpy()
-    table = table[kept]
+    table, paired = table[kept], across.endswith("nse")
+    losses = np.column_stack([table[across], -table[f"{period}_nse"].fillna(-np.inf)])
     figure = charts.scatter(
         table[across],
         table[f"{period}_nse"],
@@ -249,6 +243,7 @@ def _candidates(result: "Findings", across: str, title: str, period: str) -> tup
         y=f"NSE in {period}",
         groups=groups[kept],
         names=table["name"].astype(object).fillna(table["structure"]),
-        diagonal=across.endswith("nse"),
+        diagonal=paired,
+        front=None if paired else non_dominated(losses),
     )
     return figure, "" if kept.all() else f" Left out: {(~kept).sum()} with NSE below {least:.2g}."

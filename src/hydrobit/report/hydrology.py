@@ -112,27 +112,24 @@ def wet_and_dry(result: "Findings") -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def signatures(result: "Findings") -> pd.DataFrame:
-    """The usual signatures, observed and simulated, in each period."""
+def signatures(result: "Findings", period: str) -> pd.DataFrame:
+    """The usual signatures in a period, observed and simulated."""
     steps, years, unit = scored(result), water_years(result), flow_unit(result.record)
-    columns = {}
-    for period in result.scores:
-        inside, whole = steps["period"] == period, years[years["period"] == period]
-        for who in ("observed", "simulated"):
-            flow = steps[who].where(inside)
-            rain = steps["rain"][inside].sum()
-            columns[f"{period.capitalize()}, {who}"] = {
-                f"Mean flow ({unit})": flow.mean(),
-                "Runoff ratio": flow.sum() / rain if rain else np.nan,
-                f"Mean annual maximum ({unit})": whole[f"{who}_maximum"].mean(),
-                f"Q5, exceeded 5% of the time ({unit})": flow.quantile(0.95),
-                f"Q95, exceeded 95% of the time ({unit})": flow.quantile(0.05),
-                f"Mean annual 7-day minimum ({unit})": whole[f"{who}_minimum"].mean(),
-                "Time below 0.001 mm/d (%)": 100
-                * (flow[inside] < 1e-3 * result.record.step_days).mean(),
-                "Baseflow index": baseflow_index(flow.resample("D").mean().to_numpy()),
-            }
-    return pd.DataFrame(columns).rename_axis("Signature")
+    inside, years = steps["period"] == period, years[years["period"] == period]
+    rain, trickle, columns = steps["rain"][inside].sum(), 1e-3 * result.record.step_days, {}
+    for who in ("observed", "simulated"):
+        flow = steps[who].where(inside)
+        columns[who.capitalize()] = {
+            f"Mean flow ({unit})": flow.mean(),
+            "Runoff ratio": flow.sum() / rain if rain else np.nan,
+            f"Mean annual maximum ({unit})": years[f"{who}_maximum"].mean(),
+            f"High flow, Q5 ({unit})": flow.quantile(0.95),
+            f"Low flow, Q95 ({unit})": flow.quantile(0.05),
+            f"Mean annual 7-day minimum ({unit})": years[f"{who}_minimum"].mean(),
+            "Time below 0.001 mm/d (%)": 100 * (flow[inside] < trickle).mean(),
+            "Baseflow index": baseflow_index(flow.resample("D").mean().to_numpy()),
+        }
+    return pd.DataFrame(columns).rename_axis(period.capitalize())
 
 
 def baseflow_index(daily: Array) -> float:

@@ -83,11 +83,12 @@ def _duration(result: "Findings") -> Section:
 def _extremes(result: "Findings", yearly: bool) -> list[Block]:
     floods = figures.annual_maxima, figures.flood_frequency, figures.peak_timing
     plots = (*floods, figures.annual_minima) if yearly else ()
-    caption = (
-        "Observed and simulated flows cover the same steps. The baseflow index joins the smoothed "
-        "five-day minima of daily flows."
-    )
-    return [*(plot(result) for plot in plots), Table(hydrology.signatures(result), caption)]
+    return [
+        *(plot(result) for plot in plots),
+        *(Table(hydrology.signatures(result, period), wide=False) for period in result.scores),
+        "Q5 and Q95 are exceeded 5% and 95% of the time. The baseflow index joins the smoothed "
+        "five-day minima of daily flows. Simulated flows count only where there is an observation.",
+    ]
 
 
 def _year_rule(result: "Findings") -> str:
@@ -184,11 +185,7 @@ def _reproduction(result: "Findings") -> Section:
     facts = {
         "data": f"{counted(len(record), 'step')} from {first} to {last}",
         "data digest": summary["data"]["digest"],
-        **{
-            name.replace("_", " "): str(value)
-            for name, value in summary["settings"].items()
-            if value or type(value) is int
-        },
+        "seed": summary["settings"]["seed"],
         "versions": ", ".join(map(" ".join, summary["versions"].items())),
     }
     scores = {
@@ -203,7 +200,7 @@ def _reproduction(result: "Findings") -> Section:
     return Section(
         "Reproduce and cite",
         [
-            Code(summary["command"]) if summary["command"] else "It was run from Python.",
+            Code(summary["command"] or _call(result)),
             Code("\n".join(f"{name}: {value}" for name, value in facts.items())),
             Section("The model as one line", [Code(str(result.model))], folded=True),
             Section("Every score", [every], folded=True),
@@ -211,6 +208,15 @@ def _reproduction(result: "Findings") -> Section:
             Items(CITATIONS),
         ],
     )
+
+
+def _call(result: "Findings") -> str:
+    """The Python that repeats a fit which no command started."""
+    settings = result.summary["settings"].items()
+    keywords = [f"{k}={v!r}" for k, v in settings if v is not False and v not in (None, [], {})]
+    model = result.summary["run"]["model"]
+    opening = "discover(" if answer.searched(result) else f"calibrate({model!r}, "
+    return f"hydrobit.{opening}record, {', '.join(keywords)})"
 
 
 def _titled(table: pd.DataFrame, titles: dict[str, str]) -> pd.DataFrame:

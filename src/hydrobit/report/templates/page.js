@@ -9,7 +9,7 @@ async function draw() {
     const { box, spec } = chart;
     const width = box.clientWidth;
     if (!width || width === chart.width) continue;
-    chart.width = width;
+    chart.width = spec.params[0].value = width;
     for (const panel of spec.vconcat ?? [spec]) panel.width = width;
     box.view?.finalize();
     box.view = (await vegaEmbed(box, spec, { renderer: "svg", scaleFactor: 3, actions })).view;
