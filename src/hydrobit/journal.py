@@ -68,6 +68,9 @@ class Journal:
         if self._path.exists():
             self._entries = dict(filter(None, map(_decode, self._path.read_bytes().splitlines())))
 
+    def __contains__(self, key: str) -> bool:
+        return key in self._entries
+
     def recall(self, key: str, compute: Callable[[], Any]) -> Any:
         """The stored value of `key`, computed and stored first if there is none."""
         if key in self._entries:

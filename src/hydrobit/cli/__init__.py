@@ -32,6 +32,7 @@ for module, name in [
     app.command(f"hydrobit.cli.{module}:{name}", name=name)
 study = App(name="study", help="Repeat the experiments of the two papers.")
 study.command("hydrobit.cli.bit_by_bit:bit_by_bit", name="bit-by-bit")
+study.command("hydrobit.cli.objectives:objectives", name="objectives")
 app.command(study)
 
 

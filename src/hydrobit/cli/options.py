@@ -12,6 +12,7 @@ from hydrobit.errors import InputError
 from hydrobit.search.options import DEFAULT_OBJECTIVE, Effort, LibraryName, MethodName
 
 Assignments = Annotated[tuple[str, ...], Parameter(name="--set", negative=())]
+Flag = Annotated[bool, Parameter(negative=())]
 
 
 def number(text: str, context: str) -> float:

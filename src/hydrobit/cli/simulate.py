@@ -1,15 +1,10 @@
 """`hydrobit simulate`."""
 
 from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
 
 from hydrobit.cli.data import DataOptions
-from hydrobit.cli.options import Assignments, assigned, use_elements
+from hydrobit.cli.options import Assignments, Flag, assigned, use_elements
 from hydrobit.errors import InputError
-
-Flag = Annotated[bool, Parameter(negative=())]
 
 
 def simulate(

@@ -208,7 +208,7 @@ def _under_every_objective(
 
     tables: dict[str, pd.DataFrame] = {"objectives": table}
     notes: dict[str, object] = {"best_objective": table.index[0]}
-    pool = [candidate.model for outcome in outcomes.values() for candidate in outcome.found]
+    pool = [fit.model for outcome in outcomes.values() for fit in (best, *outcome.found)]
     found = pooled_glue(
         winner.problem, best.model, pool, workshop, forcing_of(record), record.data["discharge"]
     )

@@ -42,7 +42,7 @@ def pooled_glue(
 ) -> Glue | None:
     """GLUE as in the paper, on the sets of the winner's structure. None if too few differ."""
     space = problem.space(winner)
-    same = [model for model in (winner, *found) if model.structure == winner.structure]
+    same = [model for model in found if model.structure == winner.structure]
     points = np.unique([space.point(model.parameters) for model in same], axis=0)
     if len(points) < 3:
         return None

@@ -1,6 +1,6 @@
 """Synthetic flows from a known model, and a search that is told nothing about it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Mapping
 from dataclasses import dataclass, replace
 from multiprocessing import get_context
 from signal import SIG_IGN, SIGINT, signal
@@ -57,7 +57,7 @@ class Trial:
         return {"best": best.to_json(), "found": [candidate.to_json() for candidate in pool]}
 
 
-def run_all(trials: Iterable[Trial], workers: int) -> Iterator[dict[str, Any]]:
+def run_all(trials: Iterable[Trial], workers: int) -> Generator[dict[str, Any], None, None]:
     """In order. Breeding is Python's work, so trials run in processes rather than threads."""
     if workers == 1:
         yield from map(Trial.run, trials)
