@@ -48,7 +48,7 @@ def blocks(result: "Findings", rivals: int) -> list[Block]:
     tiles = {
         f"NSE in {period}": cell(scores["simulated"]["nse"], 2),
         f"KGE in {period}": cell(scores["simulated"]["kge"], 2),
-        f"Volume error in {period}": f"{cell(scores['simulated']['bias'], 1)}%",
+        f"Volume error in {period} (%)": cell(scores["simulated"]["bias"], 1),
         "Observations inside the 90% band": f"{scores['ensemble']['coverage']:.0%}",
         "Size in bits": round(summary["model"]["size_bits"]),
     }
@@ -95,9 +95,9 @@ def _skill(result: "Findings", rivals: int) -> Table:
 
     spans = []
     for name, scores in result.scores.items():
-        rows = np.flatnonzero(result.period == name)
-        first, last = result.record.dates[rows[[0, -1]]].date
-        around = ", around the other period" if np.ptp(rows) >= len(rows) else ""
+        steps = np.flatnonzero(result.period == name)
+        first, last = result.record.dates[steps[[0, -1]]].date
+        around = ", around the other period" if np.ptp(steps) >= len(steps) else ""
         count = counted(scores["simulated"]["n"], "observation")
         spans.append(f"{name.capitalize()}: {count} from {first} to {last}{around}.")
     brief = (

@@ -124,7 +124,8 @@ def scatter(
         layers.append({"data": rows(x=ends, y=ends), "mark": mark, "encoding": place})
     if level:
         common = {"data": rows(y=[level[1]]), "encoding": {"y": place["y"]}}
-        label = {"type": "text", "text": level[0], "x": 6, "dy": -7, "align": "left", "color": INK}
+        label = {"type": "text", "text": level[0], "dy": -7, "align": "right", "color": INK}
+        label["x"] = "width"
         layers += [common | {"mark": mark} for mark in ({"type": "rule"} | guide, label)]
     if len(steps := table[table["front"] > 0]):
         mark = {"type": "line", "interpolate": "step-after", "color": BLUE, "strokeWidth": 1.2}
@@ -196,6 +197,11 @@ def boxes(
     return _listed(list(found), {"data": data, "layer": layers})
 
 
+def stacked(*panels: Figure) -> Figure:
+    """Charts one above the other, under one legend."""
+    return Figure({"vconcat": [panel.spec for panel in panels]}, wide=True)
+
+
 def _listed(names: Sequence[Any], spec: Spec) -> Figure:
     down = {
         "field": "y",
@@ -261,8 +267,8 @@ def legend(names: Iterable[str], second: str = "", indent: int = 80) -> Spec:
     colour = colours(names)
     if len(colour) < 2:
         return {"color": {"value": next(iter(colour.values()), BLUE)}}
-    room = min(6.5 * max(map(len, colour)), 240) + 30
-    common = {
+    room = min(6.5 * max(map(len, colour)), 240) + (40 if second == "strokeDash" else 30)
+    common: Spec = {
         "field": "series",
         "type": "nominal",
         "legend": {
@@ -270,6 +276,8 @@ def legend(names: Iterable[str], second: str = "", indent: int = 80) -> Spec:
             "symbolOpacity": 1,
         },
     }
+    if second == "strokeDash":
+        common["legend"] |= {"symbolSize": 400}
     ranges: Spec = {"color": list(colour.values())}
     if second:
         styles = cycle(_SHAPES if second == "shape" else _DASHES)

@@ -33,6 +33,7 @@ _STYLE = {
         "mark": {"aria": False},
     },
 }
+_HEIGHT = {"height": 250}
 _FORMATS = ("png", "svg", "pdf", "json")
 
 
@@ -55,8 +56,12 @@ class Figure:
         # Legends wrap by the outer width. The plot's own is known only once they are placed.
         style = _STYLE | {"params": [{"name": "outer", "value": size["width"]}]}
         if "vconcat" in self.spec:
-            return style | self.spec | {"vconcat": [part | size for part in self.spec["vconcat"]]}
-        return style | {"height": 250} | self.spec | size
+            return (
+                style
+                | self.spec
+                | {"vconcat": [_HEIGHT | part | size for part in self.spec["vconcat"]]}
+            )
+        return style | _HEIGHT | self.spec | size
 
     def save(self, path: str | PathLike[str], *, width: int | None = None, dpi: int = 300) -> Path:
         """Write a PNG, SVG or PDF file, or the specification as JSON, by the name's ending."""

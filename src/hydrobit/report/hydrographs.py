@@ -103,7 +103,7 @@ def _flows(names: dict[str, str], unit: str, banded: bool, step: int) -> Spec:
             "encoding": {"y": up, "y2": {"field": f"min_{low}"}, "fill": entry},
         }
 
-    layers = [area(_BAND, "lower", "upper")] if banded else []
+    layers = [area(_BAND, "lower", "upper", stroke=colour[_BAND])] if banded else []
     for field, name in names.items():
         width = 1.5 if name == OBSERVED else 1.1
         layers.append(area(name, field, field, stroke=colour[name], strokeWidth=width))
@@ -168,10 +168,11 @@ def _overview(
             "data": rows(time=times[edges], end=times[[*edges[1:], -1]], name=labels[edges]),
             "encoding": {"x": across | {"title": "Date"}},
         }
-        room = f"max((datum.end - datum.time) / {max(times[-1] - times[0], 1)} * width - 5, 1)"
+        room = f"(datum.end - datum.time) / {max(times[-1] - times[0], 1)} * width"
+        label = f"{room} > 5.5 * length(datum.name) + 3 ? datum.name : ''"
         text = {"type": "text", "y": -7, "dx": 3, "align": "left", "color": INK}
         layers += [
             common | {"mark": {"type": "rule", "y": -14, "y2": 40, "color": INK}},
-            common | {"mark": text | {"text": {"expr": "datum.name"}, "limit": {"expr": room}}},
+            common | {"mark": text | {"text": {"expr": label}}},
         ]
     return {"height": 40, "layer": layers}

@@ -26,6 +26,7 @@ _RIVALS = {
     "validation_nse": "NSE, validation",
     "ensemble_weight": "Weight in ensemble",
 }
+_GLUE = {"lower": "5%", "median": "Median", "upper": "95%", "pinned": "Pinned down"}
 _EVIDENCE = {
     "process": "Without",
     "calibration_nse_lost": "NSE lost in calibration",
@@ -59,10 +60,12 @@ def page(result: "Findings") -> str:
 
 
 def _opening_view(result: "Findings") -> tuple[Any, Any]:
-    """Few enough steps to see single events, from the last that were scored."""
-    steps = hydrology.scored(result)
-    dates = steps.index[steps["period"] == hydrology.telling_period(result)]
-    return dates[-1] - min(pd.Timedelta(days=730), 2200 * result.record.step), dates[-1]
+    """Few enough steps to see single events, at the end of the period's longest stretch."""
+    period = result.period
+    stretches = (period != period.shift()).cumsum()
+    stretches = stretches[hydrology.scored(result)["period"] == hydrology.telling_period(result)]
+    last = stretches.index[stretches == stretches.mode()[0]][-1]
+    return last - min(pd.Timedelta(days=730), 2200 * result.record.step), last
 
 
 def _duration(result: "Findings") -> Section:
@@ -147,10 +150,10 @@ def _objectives(result: "Findings") -> Section | None:
             window=_opening_view(result),
         )
         caption = f"The GLUE band of {glue['behavioural']:,} behavioural sets of {glue['tried']:,}."
-        blocks += [
-            plot.captioned(caption),
-            Table(result.tables["glue_parameters"].rename_axis("Parameter"), "Their parameters."),
-        ]
+        spreads = _titled(result.tables["glue_parameters"], _GLUE).rename_axis("Parameter")
+        units = {name: about.unit for name, about in result.model.definitions.items()}
+        spreads.insert(0, "Unit", spreads.index.map(units))
+        blocks += [plot.captioned(caption), Table(spreads, "Their parameters.")]
     return Section("Objectives", blocks)
 
 
