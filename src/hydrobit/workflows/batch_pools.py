@@ -1,0 +1,159 @@
+"""Where a batch's fits run: in processes of this machine, or on a Dask cluster.
+
+Light to import, so that a new process is deaf to Ctrl-C before it loads anything slow.
+"""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, TypeVar
+
+from hydrobit.errors import HydrobitError, InputError, optional, warn
+
+Label = TypeVar("Label")
+Task = tuple[Label, tuple[Any, ...]]
+
+DIED = "The worker died on this catchment, perhaps for lack of memory. Try fewer workers."
+_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+
+@dataclass(frozen=True)
+class Pool:
+    submit: Callable[..., Future[Any]]
+    slots: Callable[[], int]
+    """How many tasks can run at once just now."""
+    threads: int = 1
+    """The cores that each task may use."""
+
+
+def replies(
+    pool: Pool, work: Callable[..., Any], tasks: Iterable[Task[Label]]
+) -> Iterator[tuple[Label, Any]]:
+    """Each task's label and reply, as they finish. A failure's reply is its reason."""
+    suspects: list[Task[Label]] = []
+    # Two tasks a slot keep every core busy, and the memory independent of the batch's size.
+    for task, future in _finished(pool, work, tasks, lambda: 2 * max(pool.slots(), 1)):
+        if not future.cancelled() and isinstance(future.exception(), BrokenExecutor):
+            suspects.append(task)
+        else:
+            yield task[0], _reply(future)
+    # One dying process takes the whole local pool with it. Alone, only the culprit fails again.
+    for task, future in _finished(pool, work, suspects, lambda: 1):
+        yield task[0], _reply(future)
+
+
+def _finished(
+    pool: Pool, work: Callable[..., Any], tasks: Iterable[Task[Label]], room: Callable[[], int]
+) -> Iterator[tuple[Task[Label], Future[Any]]]:
+    waiting, running = iter(tasks), dict[Future[Any], Task[Label]]()
+    while True:
+        for task in islice(waiting, max(room() - len(running), 0)):
+            running[pool.submit(work, *task[1])] = task
+        if not running:
+            return
+        # Waking up now and then notices the workers that have joined.
+        for future in wait(running, 2, FIRST_COMPLETED).done:
+            yield running.pop(future), future
+
+
+def _reply(future: Future[Any]) -> Any:
+    try:
+        return future.result()
+    except CancelledError:
+        raise _lost() from None
+    except Exception as error:
+        died = isinstance(error, BrokenExecutor) or type(error).__name__ == "KilledWorker"
+        return DIED if died else reason(error)
+
+
+def reason(error: Exception) -> str:
+    kind = "" if isinstance(error, HydrobitError) else f"{type(error).__name__}: "
+    return " ".join(f"{kind}{error}".split())
+
+
+def _lost() -> HydrobitError:
+    return HydrobitError("The scheduler is gone. What has finished is kept: run the batch again.")
+
+
+def _follow(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and end with it, however it ends."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def local(cores: int, tasks: int) -> Iterator[Pool]:
+    """Loky's processes, unlike the standard library's, can be killed and need no `__main__`."""
+    from loky import ProcessPoolExecutor
+
+    processes, executors = min(cores, tasks), list[Any]()
+    start = {
+        "initializer": _follow,
+        "initargs": (os.getpid(),),
+        "env": dict.fromkeys(_THREADS, "1"),
+    }
+
+    def submit(*task: Any) -> Any:
+        if executors:
+            with suppress(BrokenExecutor):
+                return executors[0].submit(*task)
+        executors[:] = [ProcessPoolExecutor(processes, **start)]
+        return executors[0].submit(*task)
+
+    try:
+        yield Pool(submit, lambda: processes, cores // processes)
+    finally:
+        for executor in executors:
+            executor.shutdown(kill_workers=True)
+
+
+@contextmanager
+def cluster(scheduler: Any) -> Iterator[Pool]:
+    """The Dask scheduler at an address, or behind a client, which is left open."""
+    distributed = optional("distributed", "cluster")
+    with ExitStack() as stack:
+        if isinstance(scheduler, distributed.Client):
+            client = scheduler
+        elif not isinstance(scheduler, str) or not scheduler.strip():
+            raise InputError("The scheduler is an address such as tcp://host:8786, or a Client.")
+        else:
+            try:
+                # Results come through the scheduler, so that no other address is ever contacted.
+                client = stack.enter_context(
+                    distributed.Client(scheduler, set_as_default=False, direct_to_workers=False)
+                )
+            except ValueError as error:
+                raise InputError(f"{scheduler!r} is no scheduler's address: {error}.") from None
+            except OSError:
+                raise HydrobitError(
+                    f"No scheduler answers at {scheduler}. Start one with: dask scheduler"
+                ) from None
+
+        def slots() -> int:
+            try:
+                if client.status == "running":
+                    return int(sum(client.nthreads().values()))
+            except OSError:
+                pass
+            raise _lost()
+
+        if not slots():
+            warn("The scheduler has no workers yet. The batch waits for them.")
+        executor = client.get_executor(pure=False)
+        try:
+            yield Pool(executor.submit, slots)
+        finally:
+            if client.status == "running":
+                executor.shutdown(wait=False)
