@@ -251,6 +251,8 @@ def axis(side: str, title: str, values: Any, log: bool = False) -> Spec:
         ticks |= {"labelExpr": _LABEL, "tickCount": 100}
     scale: Spec = {"type": "log"} if log else {"zero": False}
     scale |= {"padding": 8, "nice": False}
+    if not np.isfinite(array).any():
+        scale["domain"], ticks["labels"] = [1, 10], False
     return encoding | {"type": "quantitative", "scale": scale, "axis": ticks}
 
 

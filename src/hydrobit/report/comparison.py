@@ -88,7 +88,8 @@ def page(
             f"{summary['entropy']:.2f}, over {summary['scored_steps']:,} steps in "
             f"{summary['bins']} bins."
         )
-        blocks += loss_against_cost(table, summary["entropy"])
+        if table[[*_COSTS, "size_bits"]].notna().any(axis=None):
+            blocks += loss_against_cost(table, summary["entropy"])
         leaders = _with_observed(observed, simulations[scored["model"].iloc[:3]])
         if isinstance(leaders.index, pd.DatetimeIndex):
             zoom = "The leading models. Drag across the lower strip to zoom."

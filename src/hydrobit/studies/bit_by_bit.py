@@ -18,8 +18,9 @@ from hydrobit.cost.process import TIME_LIMIT
 from hydrobit.errors import HydrobitError, InputError, optional, warn
 from hydrobit.files import write_bytes, write_text
 from hydrobit.journal import Journal
+from hydrobit.report.comparison import event
 from hydrobit.studies import fitting
-from hydrobit.studies.comparison import Comparison, Judge, Metering, Progress, evaluate, save_figure
+from hydrobit.studies.comparison import Comparison, Judge, Metering, Progress, evaluate
 from hydrobit.studies.comparison_file import read_plan
 from hydrobit.studies.contestant import Site
 
@@ -106,8 +107,10 @@ def bit_by_bit(
                 "fitted": fitting.autoregression(flow),
             },
         )
+        shown = validation.loc[_EVENT]
+        flood = event(shown["rain"], shown["flow"], result.simulations.loc[_EVENT])
+        result = replace(result, unit="m³/s", title="Bit by bit: the Dornbirnerach", flood=flood)
         result.save(out)
-        _draw_event(out / "figure3.png", validation, result.simulations)
     return result
 
 
@@ -171,10 +174,3 @@ def _write_plan(folder: Path, weights: dict[str, Any]) -> Path:
     path = folder / "models.toml"
     write_text(path, tomli_w.dumps({"observations": observations, "program": programs}))
     return path
-
-
-def _draw_event(path: Path, validation: pd.DataFrame, simulations: pd.DataFrame) -> None:
-    from hydrobit.report.bits import event
-
-    shown = validation.loc[_EVENT]
-    save_figure(path, event(shown["rain"], shown["flow"], simulations.loc[_EVENT]))

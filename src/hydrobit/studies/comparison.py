@@ -7,7 +7,6 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -18,7 +17,7 @@ from hydrobit import scores
 from hydrobit.cost.meter import check_repeats, cost, meters
 from hydrobit.cost.process import TIME_LIMIT, check_time_limit
 from hydrobit.errors import HydrobitError, HydrobitWarning, InputError
-from hydrobit.files import to_json, write_bytes, write_table, write_text
+from hydrobit.files import to_json, write_table, write_text
 from hydrobit.front import non_dominated
 from hydrobit.journal import Journal
 from hydrobit.studies import contestant
@@ -26,7 +25,7 @@ from hydrobit.studies.comparison_file import Native, Plan, Program, read_plan
 from hydrobit.studies.contestant import Site
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from hydrobit.report.figure import Figure
 
 Progress = Callable[[str], None]
 COLUMNS = (
@@ -67,20 +66,31 @@ class Comparison:
     observed: "pd.Series[float]"
     simulations: pd.DataFrame
     summary: dict[str, Any]
+    unit: str = "unit of the observations"
+    title: str = "Comparison of models"
+    flood: "Figure | None" = None
 
     def figure(self) -> "Figure":
         """Loss against cost: figure 4 of Azmi et al. (2021), and the same with better measures."""
-        from hydrobit.report.bits import loss_against_cost
+        from hydrobit.report.charts import stacked
+        from hydrobit.report.comparison import loss_against_cost
 
-        return loss_against_cost(self.table, self.summary["entropy"])
+        return stacked(*loss_against_cost(self.table, self.summary["entropy"]))
 
     def save(self, folder: str | os.PathLike[str]) -> None:
+        from hydrobit.report.comparison import page
+
         folder = Path(folder)
         flows = pd.concat([self.observed.rename("observed"), self.simulations], axis=1)
         write_table(folder / "simulations.csv", flows, index=flows.index.name == "date")
         write_text(folder / "summary.json", to_json(self.summary))
         write_table(folder / "table.csv", self.table)
         save_figure(folder / "figure4.png", self.figure())
+        if self.flood:
+            save_figure(folder / "figure3.png", self.flood)
+        found = self.table, self.observed, self.simulations, self.summary
+        report = page(self.title, *found, unit=self.unit, more=[self.flood] if self.flood else [])
+        write_text(folder / "report.html", report)
 
 
 def compare(
@@ -153,7 +163,8 @@ def evaluate(plan: Plan, judge: "Judge", journal: Journal, progress: Progress) -
         "pareto_over": front,
         **metering.identity,
     }
-    return Comparison(table, site.observed, pd.DataFrame(flows, site.observed.index), summary)
+    unit = "mm per step" if plan.observations.record else Comparison.unit
+    return Comparison(table, site.observed, pd.DataFrame(flows, site.observed.index), summary, unit)
 
 
 class Judge:
@@ -223,6 +234,4 @@ class Judge:
 
 
 def save_figure(path: Path, figure: "Figure") -> None:
-    image = BytesIO()
-    figure.savefig(image, format="png", dpi=150)
-    write_bytes(path, image.getvalue())
+    figure.save(path, dpi=150)
