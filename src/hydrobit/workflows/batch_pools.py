@@ -12,6 +12,7 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, 
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
+from multiprocessing import resource_tracker
 from typing import Any, TypeVar
 
 from hydrobit.errors import HydrobitError, InputError, optional, warn
@@ -54,11 +55,13 @@ def _finished(
     waiting, running = iter(tasks), dict[Future[Any], Task[Label]]()
     while True:
         for task in islice(waiting, max(room() - len(running), 0)):
-            running[pool.submit(work, *task[1])] = task
+            with _interrupts_held():
+                running[pool.submit(work, *task[1])] = task
         if not running:
             return
-        # Waking up now and then notices the workers that have joined.
-        for future in wait(running, 2, FIRST_COMPLETED).done:
+        with _interrupts_held():  # Waking up often notices Ctrl-C, and workers that have joined.
+            done = wait(running, 0.25, FIRST_COMPLETED).done
+        for future in done:
             yield running.pop(future), future
 
 
@@ -94,6 +97,22 @@ def _follow(parent: int) -> None:
 
 
 @contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Put Ctrl-C off, since within an executor's code it can leave a lock held for ever."""
+    caught = []
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            handler = signal.signal(signal.SIGINT, lambda *_: caught.append(True))
+            stack.callback(signal.signal, signal.SIGINT, handler)
+        if os.name == "posix":  # New processes inherit the mask, and so start up undisturbed.
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
+        yield
+    if caught:
+        signal.raise_signal(signal.SIGINT)
+
+
+@contextmanager
 def local(cores: int, tasks: int) -> Iterator[Pool]:
     """Loky's processes, unlike the standard library's, can be killed and need no `__main__`."""
     from loky import ProcessPoolExecutor
@@ -110,7 +129,10 @@ def local(cores: int, tasks: int) -> Iterator[Pool]:
             with suppress(BrokenExecutor):
                 return executors[0].submit(*task)
         executors[:] = [ProcessPoolExecutor(processes, **start)]
-        return executors[0].submit(*task)
+        if os.name == "posix":
+            resource_tracker.ensure_running()  # Starting a tracker lifts the mask.
+        with _interrupts_held():
+            return executors[0].submit(*task)
 
     try:
         yield Pool(submit, lambda: processes, cores // processes)
