@@ -56,7 +56,7 @@ def write_table(path: Path, table: "pd.DataFrame", *, index: bool = False) -> No
 
 
 def _inert(cell: Any) -> Any:
-    dangerous = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
+    dangerous = isinstance(cell, str) and cell != "-" and cell.startswith(tuple("=+-@\t\r"))
     return f"'{cell}" if dangerous else cell
 
 

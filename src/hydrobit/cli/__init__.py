@@ -3,9 +3,12 @@
 import sys
 import warnings
 from collections.abc import Sequence
+from importlib import import_module
 
 from cyclopts import App, CycloptsError
 
+from hydrobit.cli.bit_by_bit import bit_by_bit
+from hydrobit.cli.objectives import objectives
 from hydrobit.errors import HydrobitError, HydrobitWarning, InputError
 
 app = App(
@@ -15,7 +18,7 @@ app = App(
     result_action="return_value",
     suppress_keyboard_interrupt=False,
 )
-for module, name in [
+_COMMANDS = [
     ("fit", "discover"),
     ("fit", "calibrate"),
     ("simulate", "simulate"),
@@ -28,11 +31,12 @@ for module, name in [
     ("compare", "compare"),
     ("export", "export"),
     ("batch", "batch"),
-]:
-    app.command(f"hydrobit.cli.{module}:{name}", name=name)
+]
+for place, (module, name) in enumerate(_COMMANDS):
+    app.command(getattr(import_module(f"hydrobit.cli.{module}"), name), sort_key=place)
 study = App(name="study", help="Repeat the experiments of the two papers.")
-study.command("hydrobit.cli.bit_by_bit:bit_by_bit", name="bit-by-bit")
-study.command("hydrobit.cli.objectives:objectives", name="objectives")
+study.command(bit_by_bit)
+study.command(objectives)
 app.command(study)
 
 

@@ -52,7 +52,11 @@ def score(
     edges = None if bins is None else _edges(bins)
     names = None if scores is None else [scoring.SCORES.named(n).name for n in scores.split(",")]
     table = read_columns(file, list(dict.fromkeys([observed, simulated])))
-    flows: dict[str, Any] = {"observed": table[observed], "simulated": table[simulated], "edges": edges}
+    flows: dict[str, Any] = {
+        "observed": table[observed],
+        "simulated": table[simulated],
+        "edges": edges,
+    }
     try:
         result = scoring.score(**flows, scores=names)
     except InputError as error:

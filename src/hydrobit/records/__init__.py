@@ -1,32 +1,6 @@
 """Files, units and time axis to one checked Record."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+import lazy_loader
 
-if TYPE_CHECKING:
-    from hydrobit.records.folders import catchments as catchments
-    from hydrobit.records.reading import example as example
-    from hydrobit.records.reading import read as read
-    from hydrobit.records.reading import read_columns as read_columns
-    from hydrobit.records.record import VARIABLES as VARIABLES
-    from hydrobit.records.record import Record as Record
-    from hydrobit.records.summary import describe as describe
-    from hydrobit.records.summary import inspect as inspect
-
-# Names load on first use, so that the command line can list the options without pandas.
-_HOMES = {
-    "Record": "record",
-    "VARIABLES": "record",
-    "catchments": "folders",
-    "describe": "summary",
-    "example": "reading",
-    "inspect": "summary",
-    "read": "reading",
-    "read_columns": "reading",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+# The names are those of __init__.pyi. Each loads on first use, so that --help needs no pandas.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -61,7 +61,7 @@ class Record:
 
     @property
     def step_days(self) -> float:
-        return self.step / pd.Timedelta(days=1)
+        return self.step.total_seconds() / 86400
 
     @cached_property
     def digest(self) -> str:

@@ -35,9 +35,9 @@ _TOKEN = re.compile(
 )
 _COMMENT = r"(?:#(?![A-Z/0]+[!?]|N/A)|```|//|%)"
 # Before 3.1, pandas rounds the last digit unless it is asked not to.
-_EXACT = {"float_precision": "round_trip"}
+EXACT = {"float_precision": "round_trip"}
 if tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1):
-    _EXACT = {}
+    EXACT = {}
 
 
 @dataclass(frozen=True)
@@ -282,7 +282,7 @@ def _cells(
     content: bytes, offset: int, separator: str, layout: _Layout, table: Table, first_row: int
 ) -> pd.DataFrame:
     width = max(len(layout.header), *map(len, layout.sample))
-    keywords: dict[str, Any] = dict(_EXACT)
+    keywords: dict[str, Any] = dict(EXACT)
     if "d" in layout.kinds:
         place = layout.kinds.index("d")
         stamps = [cell for row in layout.sample for cell in row[place : place + 1]]

@@ -208,7 +208,11 @@ def _under_every_objective(
 
     tables: dict[str, pd.DataFrame] = {"objectives": table}
     notes: dict[str, object] = {"best_objective": table.index[0]}
-    pool = [fit.model for outcome in outcomes.values() for fit in (best, *outcome.found)]
+    # Refitting it under each objective fills the pool where few searches met this structure.
+    refits = [
+        workshop.fit_all(o.problem, [best.model], "pool", 20, 1e-3) for o in outcomes.values()
+    ]
+    pool = [fit.model for fits in (*refits, *(o.found for o in outcomes.values())) for fit in fits]
     found = pooled_glue(
         winner.problem, best.model, pool, workshop, forcing_of(record), record.data["discharge"]
     )

@@ -9,8 +9,10 @@ from hydrobit.search.workshop import Workshop
 
 TOLERANCE = 0.15
 """A loss this share above the best leaves a structure 1/e of the best one's weight."""
-POOL = 400
-DRAWS = 16
+ALIKE = 0.05
+"""Two flows are alike if their squared distance is this share of the leader's squared error."""
+DRAWS = 20
+MOST_VALUES = 50_000_000
 
 
 def members(
@@ -21,7 +23,11 @@ def members(
     Errors of different structures partly cancel, so breadth counts for more than rank.
     """
     best = ranking[0]
-    pool = [c for c in ranking[:POOL] if c.model.conserves_water or c is best]
+    pool = [
+        c
+        for c in ranking[: min(MOST_VALUES // problem.observed.n, 2000)]
+        if c.model.conserves_water or c is best
+    ]
     pool = [candidate for candidate in pool if np.isfinite(candidate.loss)]
     if best.exact or len(pool) < 2:
         return []
@@ -32,10 +38,16 @@ def members(
         workshop.map(problem, lambda c: problem.pair_of(c.model).simulated[:, 0], pool)
     )
     flows = np.sqrt(flows)
-    flows -= np.average(flows, axis=0, weights=weights).astype(flows.dtype)
-    products = flows @ flows.T
+    error = np.square(flows[0] - np.sqrt(problem.observed.values)).sum()
+    flows -= flows[0].copy()
+    products = (flows @ flows.T).astype(float)
+    squares = np.diagonal(products)
+    # A search breeds many near twins of its leader. Together they count as one.
+    distances = (squares[:, None] + squares - 2 * products).clip(0)
+    eligible, weights = weights > 0.02, weights / np.exp(-distances / (ALIKE * error)).sum(axis=1)
+    to_mean = products @ weights / weights.sum()
     drawn = [0]
     while len(drawn) < DRAWS:
-        distances = np.diagonal(products) + 2 * products[:, drawn].sum(axis=1)
-        drawn.append(int(np.where(weights > 0.02, distances, np.inf).argmin()))
+        misses = squares + 2 * products[:, drawn].sum(axis=1) - 2 * (len(drawn) + 1) * to_mean
+        drawn.append(int(np.where(eligible, misses, np.inf).argmin()))
     return [(count / DRAWS, pool[index]) for index, count in Counter(drawn).most_common()]

@@ -11,6 +11,7 @@ from hydrobit.errors import InputError, optional
 from hydrobit.files import to_json, write_table, write_text
 from hydrobit.journal import Journal, claim_of
 from hydrobit.records import VARIABLES, Record
+from hydrobit.records.text import EXACT
 from hydrobit.search.findings import Findings
 from hydrobit.search.forecaster import forecaster
 from hydrobit.workflows.simulate import forecast
@@ -94,9 +95,7 @@ class Result(Findings):
         folder = Path(folder)
 
         def table(name: str, **options: Any) -> pd.DataFrame:
-            return pd.DataFrame(
-                pd.read_csv(folder / f"{name}.csv", float_precision="round_trip", **options)
-            )
+            return pd.DataFrame(pd.read_csv(folder / f"{name}.csv", **EXACT | options))
 
         try:
             summary = json.loads((folder / "summary.json").read_bytes())

@@ -3,10 +3,14 @@
 from hydrobit.models.element import Element, Option, Parameter, Role
 
 _WAVE = "max(1 + summer_swing * summer + autumn_swing * autumn, 0)"
-_SWINGS = {
-    "summer_swing": Parameter("Excess in June over the yearly mean", "-", -1, 1, 0, spread=0.15),
-    "autumn_swing": Parameter("Excess in September", "-", -1, 1, 0, spread=0.15),
-}
+
+
+def _swings(spread: float) -> dict[str, Parameter]:
+    return {
+        "summer_swing": Parameter("Excess in June over the mean", "-", -1, 1, 0, spread=spread),
+        "autumn_swing": Parameter("Excess in September", "-", -1, 1, 0, spread=spread),
+    }
+
 
 PRECIPITATION = Element(
     name="precipitation",
@@ -21,9 +25,9 @@ PRECIPITATION = Element(
     },
     gains=("correction",),
     parameters={
-        "factor": Parameter("True over measured", "-", 0.5, 2, 1, log=True, spread=0.15),
+        "factor": Parameter("True over measured", "-", 0.5, 2, 1, log=True),
         "exponent": Parameter("Growth with intensity", "-", -0.4, 0.4, 0, spread=0.15),
-        **_SWINGS,
+        **_swings(0.06),
     },
     options={
         "intensity": Option(
@@ -50,7 +54,7 @@ EVAPORATION = Element(
         "dormancy": Parameter("Share of demand lost without leaves", "-", -1, 1, 0.2, off=0),
         "leaf_point": Parameter("Warmth at which leaves come out", "°C", -5, 20, 8),
         "leaf_time": Parameter("Time over which warmth builds", "d", 3, 120, 20, log=True),
-        **_SWINGS,
+        **_swings(0.12),
     },
     options={
         "leaves": Option(
@@ -70,6 +74,7 @@ EVAPORATION = Element(
             "A fitted yearly wave stands in for potential evaporation",
             {"unmet_demand": f"mean * {_WAVE}"},
             group="season",
+            parameters=_swings(0.5),
             searched=False,
         ),
     },

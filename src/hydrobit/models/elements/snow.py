@@ -29,15 +29,15 @@ SNOW = Element(
     },
     updates={"pack": "available - melted", "liquid": "held", "warmth": "felt"},
     parameters={
-        "threshold": Parameter("Temperature at which half is snow", "°C", -4, 5, 0, spread=0.17),
-        "melt_point": Parameter("Temperature at which melt starts", "°C", -4, 5, 0, spread=0.17),
+        "threshold": Parameter("Temperature at which half is snow", "°C", -4, 5, 0),
+        "melt_point": Parameter("Temperature at which melt starts", "°C", -4, 5, 0),
         "melt_factor": Parameter("Melt per degree", "mm/°C/d", 0.5, 12, 3, log=True),
         "spread": Parameter("Spread of temperature with height", "°C", 0, 7, 1.5, off=0),
         "radiation": Parameter("Excess of melt in June over the mean", "-", -1, 1, 0.2, off=0),
         "full_cover": Parameter("Pack that covers 63%", "mm", 1, 1000, 25, log=True, off=1),
         "inertia": Parameter("Time for the pack to warm", "d", 0.1, 20, 0.5, log=True, off=0.1),
         "retention": Parameter("Liquid water held per mm of snow", "-", 0, 0.4, 0.04, off=0),
-        "catch": Parameter("True over measured snowfall", "-", 0.4, 2.5, 1, log=True, spread=0.15),
+        "catch": Parameter("True over measured snowfall", "-", 0.4, 2.5, 1, log=True, spread=0.08),
         "lapse_rate": Parameter("Cooling with height", "°C/km", 3, 9, 6),
         **{
             f"rise_{band}": Parameter(f"Band {band} above the mean height", "m", -4e3, 4e3, 0)

@@ -17,7 +17,7 @@ INTERCEPTION = Element(
     },
     losses=("evaporation",),
     parameters={
-        "capacity": Parameter("Largest storage", "mm", 0.1, 20, 3, log=True, off=0.1),
+        "capacity": Parameter("Largest storage", "mm", 0.1, 20, 3, log=True, off=0.1, spread=0.15),
         "smoothing": Parameter("Softness of the threshold", "-", 0.001, 1, 0.25, log=True),
     },
 )
@@ -36,7 +36,9 @@ INFILTRATION = Element(
     updates={"cold": "cooled"},
     outflows=("outflow", "excess"),
     parameters={
-        "capacity": Parameter("Fastest infiltration", "mm/d", 5, 3000, 150, log=True, off=3000),
+        "capacity": Parameter(
+            "Fastest infiltration", "mm/d", 5, 3000, 150, log=True, off=3000, spread=0.15
+        ),
         "sealed": Parameter("Share of the ground that frost seals", "-", 0, 1, 0.15, off=0),
         "frost_point": Parameter("Ground temperature that seals half of it", "°C", -10, 6, -2),
         "frost_time": Parameter("Time for the ground to cool", "d", 3, 120, 25, log=True),
@@ -54,7 +56,7 @@ INFILTRATION = Element(
 
 
 def _shape(typical: float) -> Parameter:
-    return Parameter("Shape of the runoff law", "-", 0.001, 10, typical, log=True, spread=0.12)
+    return Parameter("Shape of the runoff law", "-", 0.001, 10, typical, log=True, spread=0.2)
 
 
 def _runoff(summary: str, share: str, shape: float = 2.5) -> Option:
@@ -76,12 +78,14 @@ SOIL = Element(
     },
     losses=("evaporation",),
     parameters={
-        "capacity": Parameter("Largest storage", "mm", 0.1, 1e4, 250, log=True, spread=0.09),
+        "capacity": Parameter("Largest storage", "mm", 0.1, 1e4, 250, log=True, spread=0.07),
         "shape": _shape(2.5),
-        "smoothing": Parameter("Wetness that limits evaporation", "-", 0.01, 10, 0.25, log=True),
+        "smoothing": Parameter(
+            "Wetness that limits evaporation", "-", 0.01, 10, 0.25, log=True, spread=0.45
+        ),
         "initial": Parameter("Wetness at the start", "-", 0, 1, 0.5),
         "drainage": Parameter("Drainage when full", "mm/d", 1e-6, 2, 0.05, log=True, off=1e-3),
-        "sensitivity": Parameter("Effect of intensity", "d/mm", 0, 0.1, 0.01, off=0),
+        "sensitivity": Parameter("Effect of intensity", "d/mm", 0, 0.1, 0.01, off=0, spread=0.15),
         "steepness": Parameter("Steepness of the runoff law", "-", 1, 30, 7, log=True),
         "midpoint": Parameter("Wetness at which runoff rises fastest", "-", 0.1, 1, 0.85),
         "percolation": Parameter("Percolation when full", "mm/d", 0.02, 50, 3, True, off=0.02),
