@@ -18,7 +18,7 @@ from hydrobit.engine import jit, machine
 def command(*arguments):
     """Wall seconds, MB, and the folder's summary and candidates if it has them."""
     with TemporaryDirectory() as folder:
-        seconds, _, memory, _ = process("-m", "hydrobit", *arguments, "--out", folder)
+        seconds, memory, _ = process("-m", "hydrobit", *arguments, "--out", folder)
         if not (Path(folder) / "summary.json").exists():
             return seconds, memory
         summary = json.loads((Path(folder) / "summary.json").read_bytes())
@@ -26,7 +26,7 @@ def command(*arguments):
 
 
 def peer(name):
-    seconds, _, _, output = process(peers.__file__, name)
+    seconds, _, output = process(peers.__file__, name)
     return seconds, [float(word) for word in output.splitlines()[-1].split()]
 
 

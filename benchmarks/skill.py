@@ -119,7 +119,8 @@ def main():
     if out:
         rows.to_csv(out)
     if len(rows) > 2:
-        rows.loc["median"] = rows.median()
+        summaries = {"median": rows.median(), "mean, from 0.2 up": rows.clip(lower=0.2).mean()}
+        rows = pd.concat([rows, pd.DataFrame(summaries).T])
     print(rows.round(3).to_string())
 
 

@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import time
 import timeit
 from dataclasses import replace
 from pathlib import Path
@@ -17,22 +16,24 @@ def fastest(work, number=1, repeat=7):
     return min(timeit.repeat(work, number=number, repeat=repeat)) / number
 
 
-def process(*arguments, cwd=None):
-    """Wall seconds, processor seconds, peak MB and output of a new Python process."""
-    started = time.perf_counter()
-    command = [sys.executable, *map(str, arguments)]
-    child = subprocess.Popen(command, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-    output = child.stdout.read().decode()
-    _, status, usage = os.wait4(child.pid, 0)
-    child.returncode = status
-    if status:
-        raise RuntimeError(f"{command} failed")
-    return (
-        time.perf_counter() - started,
-        usage.ru_utime + usage.ru_stime,
-        usage.ru_maxrss / 1024,
-        output,
-    )
+# A child's peak memory starts at its parent's, so a small process stands in between.
+_WATCH = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run([sys.executable, *sys.argv[1:]], check=True)
+seconds = time.perf_counter() - started
+print("\\n", seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024, end="")
+"""
+
+
+def process(*arguments):
+    """Wall seconds, peak MB and output of a new Python process."""
+    command = [sys.executable, "-c", _WATCH, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    output, _, figures = done.stdout.rpartition("\n")
+    return *map(float, figures.split()), output
 
 
 def row(work, ours, peer, theirs, target, unit="s"):

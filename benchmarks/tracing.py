@@ -19,7 +19,7 @@ print(sum(getrusage(user).ru_maxrss for user in (RUSAGE_SELF, RUSAGE_CHILDREN)) 
 
 
 def rows():
-    seconds, _, _, peak = process("-c", SCRIPT)
+    seconds, _, peak = process("-c", SCRIPT)
     yield row("Tracing a million system calls, memory", float(peak), "limit", 200, 1, "MB")
     with TemporaryDirectory() as folder:
         log, started = Path(folder) / "log", perf_counter()

@@ -187,7 +187,7 @@ def _pending(stage: Stage, state: State) -> list[Array]:
     return [np.atleast_1d(state[f"{stage.label}_{name}_pending"]) for name in stage.equations.lags]
 
 
-_machine = lru_cache(maxsize=256)(Machine)
+_machine = lru_cache(maxsize=2048)(Machine)
 
 
 def machine(

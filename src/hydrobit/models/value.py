@@ -48,7 +48,7 @@ class Model:
             rebuild(self.path, lambda item: Part(item.element, item.options, item.branches))
         )
 
-    @property
+    @cached_property
     def conserves_water(self) -> bool:
         return all(item.element.role is not Role.ARITHMETIC for item in walk(self.path))
 
@@ -62,7 +62,7 @@ class Model:
         """Every parameter's meaning, unit and range."""
         return dict(self.bare._definitions())
 
-    @lru_cache(maxsize=256)  # noqa: B019
+    @lru_cache(maxsize=1024)  # noqa: B019
     def _definitions(self) -> dict[str, Parameter]:
         found = {}
         for item, _, names in self.parts():

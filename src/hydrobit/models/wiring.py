@@ -49,7 +49,7 @@ def wire(model: Model) -> Wiring:
     return _wire(model.bare)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def _wire(model: Model) -> Wiring:
     stages: list[Stage] = []
     numbers = count()

@@ -35,7 +35,7 @@ _TOKEN = re.compile(
 )
 _COMMENT = r"(?:#(?![A-Z/0]+[!?]|N/A)|```|//|%)"
 # Before 3.1, pandas rounds the last digit unless it is asked not to.
-EXACT = {"float_precision": "round_trip"}
+EXACT: dict[str, Any] = {"float_precision": "round_trip"}
 if tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1):
     EXACT = {}
 

@@ -148,7 +148,11 @@ def _table(
 
     def row(candidate: Candidate) -> dict[str, Any]:
         model = candidate.model
-        flow = machine(model, 1).run(np.array([list(model.parameters.values())]), forcing)
+        values = np.array([list(model.parameters.values())])
+        if len(candidates) == 1:  # Its detailed kernels are compiled already.
+            flow = machine(model, 1, details=True).trace(values[0], forcing).flow
+        else:
+            flow = machine(model, 1).run(values, forcing)
         pairs = {period: Pair(observed[period], flow[mask]) for period, mask in masks.items()}
         return {
             "structure": model.structure,

@@ -11,14 +11,12 @@ import numpy as np
 
 from hydrobit.engine.forcing import Array
 from hydrobit.models import Model
-from hydrobit.scores import Pair, objective
-from hydrobit.search.problem import EXACT, LANES, Problem
+from hydrobit.scores import Pair
+from hydrobit.search.problem import EXACT, GUIDE, LANES, Problem
 from hydrobit.search.space import Space
 
 NUDGE = 1e-3
 """The step of the finite differences in the unit cube: well above single precision's noise."""
-GUIDE = objective("nse=0.5,sqrt_nse=0.5")
-"""Leads the way for objectives that are not sums of squares."""
 _DAMPINGS = np.repeat(6.0 ** np.arange(-4, 4), 4)
 _STIFFNESS = np.tile([0.5, 1.0, 2.0, 5.0], 8)
 
@@ -43,7 +41,8 @@ def improve(
 
 def _within(pair: Pair, share: float) -> bool:
     """Whether the first set's RMSE is under this share of the mean flow."""
-    return bool(np.ravel(pair.error.mean_square)[0] < (share * pair.observed.mean) ** 2)
+    errors = pair.simulated[:, 0] - pair.observed.values
+    return bool(errors @ errors / len(errors) < (share * pair.observed.mean) ** 2)
 
 
 def _descend(
@@ -61,7 +60,8 @@ def _descend(
         points = _probes(point, NUDGE if turn % 2 else -NUDGE)
         pair = problem.pair(space, points)
         spent += len(points)
-        current = problem.loss(space, points, pair)[0]
+        if not turn:
+            current = problem.loss(space, points, pair)[0]
         if not np.isfinite(current) or _within(pair, EXACT / 100):
             break
         with np.errstate(all="ignore"):
@@ -89,12 +89,13 @@ def _descend(
         losses = problem.loss(space, trials, problem.pair(space, trials))
         spent += LANES
         best = int(losses.argmin())
+        stalls = stalls + 1 if current - losses[best] <= tolerance * abs(current) else 0
         if losses[best] < current:
+            current = losses[best]
             point, damping = trials[best], float(np.clip(dampings[best], 1e-2, 1e9))
             stiffness = 1.0 if squares else float(np.sqrt(stiffnesses[best] * stiffness))
         else:
             damping *= 30
-        stalls = stalls + 1 if current - losses[best] <= tolerance * abs(current) else 0
         if stalls == 2:
             break
     return point, spent
@@ -119,13 +120,12 @@ def _expand(problem: Problem, pair: Pair, points: Array) -> tuple[Array, Array, 
     differences[ahead, ahead], differences[behind, ahead], differences[0, 0] = 1, -1, 1
 
     products = np.zeros((size + 1, size + 1))
-    for kind, weight in (problem.objective.squares or GUIDE.squares).items():
-        target = observed.transformed(kind, observed.values)
-        columns = observed.transformed(kind, pair.simulated) @ differences
-        columns[:, 0] -= target
-        if kind in problem.weights:
-            columns *= np.sqrt(problem.weights[kind], dtype=np.float32)[:, None]
-        products += weight / target.var() * (columns.T @ columns)
+    for kind, target, weights in problem.squares:
+        # Time runs along the rows here, where NumPy broadcasts quickly.
+        rows = differences.T @ observed.transformed(kind, pair.simulated).T
+        rows[0] -= target
+        rows *= np.sqrt(weights)
+        products += rows @ rows.T
     curvature = 2 * products[1:, 1:] / np.outer(widths, widths) / products[0, 0]
     if problem.objective.squares:
         return 2 * products[0, 1:] / widths / products[0, 0], curvature, 0 * curvature

@@ -12,11 +12,14 @@ from hydrobit.engine.machine import machine
 from hydrobit.models import Model
 from hydrobit.models.value import parse_model
 from hydrobit.records import Record
-from hydrobit.scores import Objective, Observed, Pair
+from hydrobit.scores import Objective, Observed, Pair, objective
+from hydrobit.scores.observed import lazy
 from hydrobit.search.space import Ranges, Space
 
 LANES = 32
 """Sets in a block: enough for the derivatives of a large model in one run."""
+GUIDE = objective("nse=0.5,sqrt_nse=0.5")
+"""Leads the way for objectives that are not sums of squares."""
 EXACT = 3e-4
 """An RMSE under this share of the mean flow is a perfect fit, as far as single precision tells."""
 
@@ -88,9 +91,28 @@ class Problem:
     def pair_of(self, model: Model) -> Pair:
         return Pair(self.observed, self.flows(model, np.array([list(model.parameters.values())])))
 
+    @lazy
+    def squares(self) -> list[tuple[str, Array, Array]]:
+        """The objective, or else its guide, as sums of weight × (transformed flow - target)²."""
+        terms = []
+        for kind, share in (self.objective.squares or GUIDE.squares).items():
+            target = self.observed.transformed(kind, self.observed.values)
+            weights = (
+                self.weights.get(kind, np.ones(len(target))) * share / len(target) / target.var()
+            )
+            terms.append((kind, target.astype(np.float32), weights.astype(np.float32)))
+        return terms
+
     def loss(self, space: Space, points: Array, pair: Pair) -> Array:
         """The objective, raised for distance from typical values. A perfect fit stays perfect."""
-        loss = self.objective.loss(pair)
+        if self.weights:
+            loss = np.zeros(pair.sets)
+            for kind, target, weights in self.squares:
+                errors = self.observed.transformed(kind, pair.simulated) - target[:, None]
+                loss += weights @ np.square(errors, out=errors)
+            loss[np.isnan(loss)] = np.inf
+        else:
+            loss = self.objective.loss(pair)
         if not self.prior:
             return loss
         distance = np.square((points - space.typical) / space.spread).sum(axis=1)
@@ -109,9 +131,9 @@ class Problem:
         return Candidate(model, float(loss), float(error), float(persistence), size, evaluations)
 
 
-def pose(record: Record, calibration: Array, objective: Objective, ranges: Ranges) -> Problem:
+def pose(record: Record, calibration: Array, goal: Objective, ranges: Ranges) -> Problem:
     """The problem of fitting the rows where `calibration` is true."""
     flows = np.where(calibration, record.data["discharge"].to_numpy(float), np.nan)
     first, last = np.flatnonzero(~np.isnan(flows))[[0, -1]]
     forcing = forcing_of(record).part(0, last + 1, np.float32)
-    return Problem(forcing, Observed(flows[first : last + 1], record.step_days), objective, ranges)
+    return Problem(forcing, Observed(flows[first : last + 1], record.step_days), goal, ranges)

@@ -28,7 +28,8 @@ def description_bits(problem: Problem, candidates: Sequence[Candidate]) -> list[
         if not objective.in_bits:
             relative = excess / (abs(best.loss) + EXACT**objective.power)
             excess = math.log2(1 + relative) / objective.power
-        terms = sum(item.element.role is Role.ARITHMETIC for item in walk(candidate.model.path))
+        parts = () if candidate.model.conserves_water else walk(candidate.model.path)
+        terms = sum(item.element.role is Role.ARITHMETIC for item in parts)
         bits.append(
             count * excess + candidate.size * math.log2(count) / 2 + terms * ARITHMETIC_BITS
         )

@@ -9,9 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hydrobit.engine.forcing import Array
 from hydrobit.models import Model
-from hydrobit.scores import Pair
 from hydrobit.search.problem import Problem
 
 WINDOW_DAYS = 45
@@ -33,25 +31,12 @@ def steadied(problem: Problem, pilots: list[Model]) -> Problem:
     half = max(round(WINDOW_DAYS / 2 / problem.forcing.step_days), 1)
     steps = np.arange(observed.n)
     first, last = (steps - half).clip(0), (steps + half + 1).clip(max=observed.n)
-    weights, targets = {}, {}
+    weights = {}
     for kind in squares:
-        targets[kind] = observed.transformed(kind, observed.values)
-        errors = np.square(observed.transformed(kind, flow) - targets[kind]) + 1e-30
+        errors = observed.transformed(kind, flow) - observed.transformed(kind, observed.values)
+        errors = np.square(errors) + 1e-30
         sums = np.concatenate([[0], errors.cumsum()])
         inverse = 1 / ((sums[last] - sums[first]) / (last - first) / errors.mean() + FLOOR)
         # Scaled so that the pilots' weighted loss equals their plain one.
         weights[kind] = inverse * errors.mean() / (inverse * errors).mean()
-
-    def components(pair: Pair) -> list[Array]:
-        total = np.zeros(pair.sets)
-        for kind, share in squares.items():
-
-            def squared(simulated: Array, target: Array, kind: str = kind) -> Array:
-                return np.asarray(np.square(observed.transformed(kind, simulated) - target))
-
-            total += share / targets[kind].var() * pair.mean(squared, weights[kind], targets[kind])
-        return [total]
-
-    return replace(
-        problem, objective=replace(problem.objective, components=components), weights=weights
-    )
+    return replace(problem, weights=weights)

@@ -71,9 +71,9 @@ class Workshop:
     def recall(self, key: str, compute: Callable[[int], Candidate]) -> Candidate:
         """`compute` gets a seed that follows from the key."""
         seed = seed_of(self.seed, key)
-        return Candidate.from_json(
-            self.journal.recall(f"{seed:x}", lambda: compute(seed).to_json())
-        )
+        fresh = None if f"{seed:x}" in self.journal else compute(seed)
+        stored = self.journal.recall(f"{seed:x}", lambda: fresh and fresh.to_json())
+        return fresh or Candidate.from_json(stored)
 
     def fit_one(
         self, problem: Problem, model: Model, task: str, rounds: int, tolerance: float
