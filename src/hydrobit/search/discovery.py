@@ -123,7 +123,9 @@ def _open(whole: Problem, settings: Settings, workshop: Workshop, budget: Budget
         )
     library = _open_library(whole, settings)
     if not settings.plain:
-        whole = replace(whole, prior=PRIOR_YEARS / max(whole.days / 365.25, 3))
+        # Steps within a day repeat much of each other, so they count by their square root.
+        years = max(whole.days / 365.25, 3) / whole.forcing.step_days**0.5
+        whole = replace(whole, prior=PRIOR_YEARS / years)
         unweighted, pilots = whole, library.pilots(Random(workshop.stage_seed()))
         for turn in range(2):
             fits = workshop.fit_all(

@@ -20,15 +20,16 @@ FLOOR = 0.3
 def steadied(problem: Problem, pilots: list[Model]) -> Problem:
     """The problem with weights from the errors of the pilots' mean flow.
 
-    Only sums of squares can be weighted. Any other objective stays as it is.
+    Only sums of squares can be weighted. Steps under a day are left alone too: they resolve the
+    floods, and weighting those down cost skill on unseen years.
     """
     observed, squares = problem.observed, problem.objective.squares
-    if not squares:
+    if not squares or problem.forcing.step_days < 1:
         return problem
     flow = np.mean(
         [problem.pair_of(pilot).simulated[:, 0] for pilot in pilots], axis=0, dtype=float
     )
-    half = max(round(WINDOW_DAYS / 2 / problem.forcing.step_days), 1)
+    half = WINDOW_DAYS // 2
     steps = np.arange(observed.n)
     first, last = (steps - half).clip(0), (steps + half + 1).clip(max=observed.n)
     weights = {}
