@@ -1,10 +1,9 @@
-"""A batch's throughput, memory and overhead on two cores: python benchmarks/batching.py
+"""A batch's throughput, memory and overhead on two cores.
 
 Needs Linux, the extra `cluster`, and HYDROBIT_DATA. Every fit is a quick search of the paper's
-library. `--library open` compiles many more kernels, and takes several times as long.
+library.
 """
 
-import argparse
 import json
 import os
 import subprocess
@@ -18,6 +17,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 import psutil
 from distributed import Client, get_task_stream
+from timing import row
 
 import hydrobit as hb
 
@@ -27,10 +27,6 @@ import pathlib, sys, hydrobit
 for file in sorted(pathlib.Path(sys.argv[1]).iterdir()):
     hydrobit.discover(file, out=f"{sys.argv[2]}/{file.stem}", effort="quick", library=sys.argv[3])
 """
-
-
-def row(work, ours, peer, theirs, target, **unit):
-    return {"work": work, "ours": ours, "peer": peer, "theirs": theirs, "target": target, **unit}
 
 
 def timed(cores, *arguments):
@@ -130,19 +126,3 @@ def rows(catchments=60, short=600, library="superflex"):
         yield from throughput(files[:catchments], Path(home), library)
     with TemporaryDirectory() as home:
         yield from endurance(files, Path(home), library, short)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--catchments", type=int, default=60)
-    parser.add_argument("--short", type=int, default=600)
-    parser.add_argument("--library", default="superflex")
-    missed = False
-    for found in rows(**vars(parser.parse_args())):
-        ratio, unit = found["theirs"] / found["ours"], found.get("unit", "s")
-        missed |= ratio < found["target"]
-        print(
-            f"{found['work']}: {found['ours']:.1f} {unit}. {found['peer'].capitalize()}: "
-            f"{found['theirs']:.1f} {unit}. Ratio {ratio:.2f}, wanted {found['target']}."
-        )
-    sys.exit(missed)

@@ -103,5 +103,7 @@ def test_missing_weather_and_values_are_named(weather):
         hb.simulate(typical("HBV"), weather(precipitation=[1, 2], pet=[1, 1]))
     with pytest.raises(hb.InputError, match="needs pet"):
         hb.simulate(typical("M04"), weather(precipitation=[1, 2]))
+    with pytest.raises(hb.InputError, match="precipitation has a gap"):
+        hb.simulate("slow(rate=1)", weather(precipitation=[1, np.nan, 2]))
     with pytest.raises(hb.InputError, match="needs a value for x2, x3, x4"):
         hb.simulate("GR4J", weather(1), {"x1": 300})

@@ -101,6 +101,7 @@ def test_a_fitted_demand_stands_in_for_pet(river):
         (None, {"objective": "nes"}, "Unknown"),
         (None, {"bounds": {"x1": (500, 100)}}, "lower end first"),
         (None, {"fixed": {"x5": 1}}, "Unknown parameter"),
+        (None, {"require": "snow"}, "belongs to a search"),
         (None, {"sead": 1}, "Did you mean seed"),
     ],
 )

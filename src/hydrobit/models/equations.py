@@ -135,6 +135,7 @@ def resolve(element: Element, options: tuple[str, ...] = ()) -> Equations:
     initial = {name: value for name, value in initial.items() if name in used}
     if set(initial) - set(updates) and (updates or len(initial) > 1):
         raise InputError(f"The element {element.name} has several states: give each an update.")
+    _check_order(element.name, parameters, formulas, initial, gains if not updates else ())
     graph = {n: sorted(names_in(f) & set(formulas)) for n, f in formulas.items() if n in used}
     try:
         order = list(TopologicalSorter(graph).static_order())
@@ -153,6 +154,26 @@ def resolve(element: Element, options: tuple[str, ...] = ()) -> Equations:
         gains=gains,
         reads=frozenset(used & {*FORCING, *STREAMS}),
     )
+
+
+def _check_order(
+    name: str,
+    parameters: Mapping[str, Parameter],
+    formulas: Mapping[str, Expression | Lag],
+    initial: Mapping[str, Expression],
+    implicit_gains: tuple[str, ...],
+) -> None:
+    """Refuse formulas that need a value before it exists."""
+    for state, first in initial.items():
+        if _needed(names_in(first), formulas) & {*FORCING, *STREAMS, *initial}:
+            raise InputError(f"In {name}, the start of {state} may depend on parameters only.")
+    if _needed(implicit_gains, formulas) & set(initial):
+        raise InputError(f"In {name}, a gain depends on the storage. Give the store `updates`.")
+    for lag in (formula for formula in formulas.values() if isinstance(formula, Lag)):
+        if lag.time not in parameters:
+            raise InputError(f"In {name}, a lag's time must be a parameter, unlike {lag.time}.")
+    if taken := {*parameters, *formulas, *initial} & {*FORCING, *STREAMS, "dt"}:
+        raise InputError(f"{name} redefines {', '.join(sorted(taken))}. Choose other names.")
 
 
 def _needed(wanted: Iterable[str], *tables: Mapping[str, Expression]) -> set[str]:

@@ -2,7 +2,6 @@
 
 import hashlib
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import pandas as pd
 
@@ -63,7 +62,7 @@ class Record:
     def step_days(self) -> float:
         return self.step.total_seconds() / 86400
 
-    @cached_property
+    @property
     def digest(self) -> str:
         """SHA-256 of the dates and values, whatever file they came from."""
         axis = f"{self.dates[0].isoformat()} {self.step.total_seconds()} {list(self.data)}"

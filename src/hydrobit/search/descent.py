@@ -71,9 +71,8 @@ def _descend(
         free = np.flatnonzero(~((point <= 0) & (gradient > 0) | (point >= 1) & (gradient < 0)))
         square, identity = np.ix_(free, free), np.eye(len(free))
         dampings, stiffnesses = damping * _DAMPINGS, stiffness * _STIFFNESS
-        systems = (curvature[square] + dampings[:, None, None] * identity) * stiffnesses[
-            :, None, None
-        ] + (exact_part + np.diag(pull))[square]
+        damped = curvature[square] + dampings[:, None, None] * identity
+        systems = damped * stiffnesses[:, None, None] + (exact_part + np.diag(pull))[square]
         pushes = np.tile(-gradient[free], (LANES, 1))
         if not squares:
             # Steps in random directions carry on where the objective is rough or flat.
@@ -132,11 +131,8 @@ def _expand(problem: Problem, pair: Pair, points: Array) -> tuple[Array, Array, 
     parts = problem.objective.parts(pair)
     slopes = (parts[:, ahead] - parts[:, behind]) / widths / np.linalg.norm(parts[:, 0])
     if len(parts) == 1:
-        return (
-            slopes[0] * np.sign(parts[0, 0] if problem.objective.normed else 1),
-            curvature,
-            0 * curvature,
-        )
+        sign = np.sign(parts[0, 0]) if problem.objective.normed else 1
+        return sign * slopes[0], curvature, 0 * curvature
     return parts[:, 0] @ slopes / np.linalg.norm(parts[:, 0]), curvature, slopes.T @ slopes
 
 

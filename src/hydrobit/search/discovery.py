@@ -4,19 +4,14 @@ from dataclasses import dataclass, replace
 from random import Random
 
 import numpy as np
-import pandas as pd
 
-from hydrobit.engine.forcing import forcing_of
 from hydrobit.errors import InputError, unknown
 from hydrobit.models import ELEMENTS, Model
-from hydrobit.records import Record
-from hydrobit.scores import PAPER_OBJECTIVES, objective
 from hydrobit.search import ensemble, paper
 from hydrobit.search.assessment import Outcome
 from hydrobit.search.evolution import Memetic, evolve
 from hydrobit.search.open_library import OpenLibrary, reductions
 from hydrobit.search.options import Settings
-from hydrobit.search.pooling import pooled_glue, score_table
 from hydrobit.search.problem import Candidate, Problem
 from hydrobit.search.selection import ranked
 from hydrobit.search.steady import steadied
@@ -63,15 +58,12 @@ def _open_library(problem: Problem, settings: Settings) -> OpenLibrary:
 def check(problem: Problem, settings: Settings) -> None:
     """Refuse settings that no search could meet, before any work is done."""
     problem.forcing.check(Model(()))
-    if settings.restarts:
-        raise InputError("restarts belongs to calibrate. Raise the effort instead.")
     if settings.library == "open":
         library = _open_library(problem, settings)
         library.pilots(Random(0))
+        restricted = settings.require or settings.forbid or settings.max_parameters
         for start in settings.start:
-            if (
-                settings.require or settings.forbid or settings.max_parameters
-            ) and not library.allows(start):
+            if restricted and not library.allows(start):
                 raise InputError(
                     f"--start {start.title} breaks --require, --forbid or --max-parameters."
                 )
@@ -155,6 +147,9 @@ def _no_worse_than_starts(
     complete = [m for m in settings.start if len(m.parameters) == len(m.definitions)]
     if not complete:
         return outcome
+    if problem.ranges:
+        spaces = map(problem.space, complete)
+        complete = [space.model_at(space.point(space.model.parameters)) for space in spaces]
     chosen, *starts = (problem.judge(model) for model in (outcome.ranking[0].model, *complete))
     if chosen.loss <= min(start.loss for start in starts):
         return outcome
@@ -164,9 +159,8 @@ def _no_worse_than_starts(
     return replace(outcome, ranking=[outcome.problem.judge(best.model), *others])
 
 
-def search(problem: Problem, settings: Settings, workshop: Workshop, record: Record) -> Outcome:
-    if settings.objective == "all":
-        return _under_every_objective(problem, settings, workshop, record)
+def search(problem: Problem, settings: Settings, workshop: Workshop) -> Outcome:
+    """The chosen model, with its ensemble and the evidence for its processes."""
     outcome = _no_worse_than_starts(
         problem, settings, evolved(problem, settings, workshop), workshop
     )
@@ -182,43 +176,3 @@ def search(problem: Problem, settings: Settings, workshop: Workshop, record: Rec
         fits = workshop.fit_all(whole, [m for _, m in possible], "without", 12, 1e-3)
         outcome.without = [(name, fit) for (name, _), fit in zip(possible, fits, strict=True)]
     return outcome
-
-
-def _under_every_objective(
-    problem: Problem, settings: Settings, workshop: Workshop, record: Record
-) -> Outcome:
-    """The paper's workflow: a winner for each objective, ranked by SIS, and GLUE on their pool."""
-    outcomes = {}
-    for number, name in enumerate(PAPER_OBJECTIVES):
-        with workshop.stage(number / len(PAPER_OBJECTIVES), (number + 1) / len(PAPER_OBJECTIVES)):
-            outcomes[name] = evolved(
-                replace(problem, objective=objective(name)), settings, workshop, 0.15
-            )
-    table = score_table(problem, {name: o.ranking[0].model for name, o in outcomes.items()})
-    winner = outcomes[table.index[0]]
-    best = winner.ranking[0]
-    better = table["sis"][table["sis"] < 0]
-    members = [
-        (sis / better.sum(), outcomes[str(name)].ranking[0].model) for name, sis in better.items()
-    ]
-
-    others = {c.model.structure: c.model for o in outcomes.values() for c in o.ranking[::-1]}
-    others.pop(best.model.structure)
-    judged = workshop.map(problem, winner.problem.judge, others.values())
-    ranking = [best, *ranked(winner.problem, [best, *judged])]
-    ranking = [best, *(candidate for candidate in ranking if candidate is not best)]
-
-    tables: dict[str, pd.DataFrame] = {"objectives": table}
-    notes: dict[str, object] = {"best_objective": table.index[0]}
-    # Refitting it under each objective fills the pool where few searches met this structure.
-    refits = [
-        workshop.fit_all(o.problem, [best.model], "pool", 20, 1e-3) for o in outcomes.values()
-    ]
-    pool = [fit.model for fits in (*refits, *(o.found for o in outcomes.values())) for fit in fits]
-    found = pooled_glue(
-        winner.problem, best.model, pool, workshop, forcing_of(record), record.data["discharge"]
-    )
-    if found:
-        tables |= {"glue_band": found.band, "glue_parameters": found.parameters}
-        notes["glue"] = {"tried": found.tried, "behavioural": len(found.sets), **found.summary()}
-    return Outcome(winner.problem, ranking, members, tables=tables, notes=notes)

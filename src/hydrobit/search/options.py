@@ -10,6 +10,16 @@ Effort = Literal["quick", "standard", "thorough"]
 LibraryName = Literal["open", "superflex"]
 MethodName = Literal["default", "paper"]
 DEFAULT_OBJECTIVE = "nse=0.5,sqrt_nse=0.5"
+_SEARCHING = (
+    "library",
+    "method",
+    "start",
+    "require",
+    "forbid",
+    "max_parameters",
+    "hypsometry",
+    "plain",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +52,8 @@ class Settings:
         for name in ("require", "forbid"):
             tidy = tuple("".join(text.lower().split()) for text in getattr(self, name))
             object.__setattr__(self, name, tidy)
+        if isinstance(self.objective, str) and self.objective.lower() == "all":
+            object.__setattr__(self, "objective", "all")
         library = self.library or ("superflex" if self.method == "paper" else "open")
         object.__setattr__(self, "library", library)
         for name, choices in (("effort", Effort), ("library", LibraryName), ("method", MethodName)):
@@ -59,3 +71,15 @@ class Settings:
             )
         if both := {*self.fixed} & {*self.bounds} | {*self.require} & {*self.forbid}:
             raise InputError(f"The options contradict each other on {', '.join(sorted(both))}.")
+
+    def check_for(self, *, searching: bool) -> None:
+        """Refuse what would have no effect on a search, or on the fit of a given model."""
+        if searching and self.restarts:
+            raise InputError("--restarts belongs to a given model. Raise --effort instead.")
+        if not searching and self.objective == "all":
+            raise InputError("--objective all evolves structures, so it takes no given model.")
+        for name in () if searching else _SEARCHING:
+            if getattr(self, name) != getattr(Settings(), name):
+                raise InputError(
+                    f"--{name.replace('_', '-')} belongs to a search, not to a given model."
+                )

@@ -163,23 +163,9 @@ def plan(
     chosen = [model(m) for m in (models if isinstance(models, list | tuple) else [models])]  # type: ignore[arg-type]
     if callable(settings.objective):
         raise InputError("A batch's objective is a score's name or a mix of them, not a function.")
-    if chosen or str(settings.objective).lower() != "all":
+    settings.check_for(searching=not chosen)
+    if settings.objective != "all":
         objective(settings.objective)
-    if not chosen and settings.restarts:
-        raise InputError("--restarts belongs to given models. Name one with --model.")
-    searching = (
-        "library",
-        "method",
-        "start",
-        "require",
-        "forbid",
-        "max_parameters",
-        "hypsometry",
-        "plain",
-    )
-    for name in (name for name in searching if chosen):
-        if getattr(settings, name) != getattr(Settings(), name):
-            raise InputError(f"--{name.replace('_', '-')} belongs to a search. Leave out --model.")
     labelled: dict[str, Model | None] = {}
     for number, structure in enumerate(chosen, 1):
         structure.check_names({**settings.fixed, **settings.bounds})

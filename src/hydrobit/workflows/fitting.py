@@ -25,6 +25,7 @@ from hydrobit.scores import Pair, objective
 from hydrobit.search import discovery
 from hydrobit.search.assessment import Outcome, assess
 from hydrobit.search.calibration import calibrated
+from hydrobit.search.every_objective import under_every_objective
 from hydrobit.search.options import DEFAULT_OBJECTIVE, Settings
 from hydrobit.search.periods import Periods, split
 from hydrobit.search.problem import Problem, pose
@@ -102,9 +103,11 @@ class Job:
         return result
 
     def _search(self, workshop: Workshop) -> Outcome:
-        if self.model is None:
-            return discovery.search(self.problem, self.settings, workshop, self.record)
         settings = self.settings
+        if settings.objective == "all":
+            return under_every_objective(self.problem, settings, workshop, self.record)
+        if self.model is None:
+            return discovery.search(self.problem, settings, workshop)
         best = calibrated(self.problem, self.model, workshop, settings.effort, settings.restarts)
         if not np.isfinite(best.loss):
             raise InputError(f"{self.problem.objective.name} is undefined for every set tried.")
@@ -135,11 +138,9 @@ def prepare(model: ModelLike | None, data: Any, **keywords: Any) -> Job:
     settings = Settings(**{k: v for k, v in keywords.items() if k not in reading})
     record = as_record(data, **{k: v for k, v in keywords.items() if k in reading})
     periods = split(record, settings.calibration, settings.validation, settings.warm_up)
-    every = isinstance(settings.objective, str) and settings.objective.lower() == "all"
-    if every and model is not None:
-        raise InputError("--objective all evolves structures, so it belongs to discover.")
+    settings.check_for(searching=model is None)
     ranges = {name: (value, value) for name, value in settings.fixed.items()} | {**settings.bounds}
-    goal = objective(DEFAULT_OBJECTIVE if every else settings.objective)
+    goal = objective(DEFAULT_OBJECTIVE if settings.objective == "all" else settings.objective)
     problem = pose(record, periods.calibration, goal, ranges)
 
     def checked(source: ModelLike) -> Model:
@@ -156,7 +157,7 @@ def prepare(model: ModelLike | None, data: Any, **keywords: Any) -> Job:
         discovery.check(problem, settings)
     return Job(
         record,
-        replace(settings, objective="all") if every else settings,
+        settings,
         periods,
         problem,
         structure,

@@ -18,6 +18,7 @@ from hydrobit.journal import Journal
 from hydrobit.models import ModelLike
 from hydrobit.scores import SCORES, score
 from hydrobit.search.glue import Glue, glue_of, uniform_points, weigh
+from hydrobit.search.options import DEFAULT_OBJECTIVE
 from hydrobit.search.pareto import front
 from hydrobit.search.workshop import Progress, Workshop, one_thread_each
 from hydrobit.workflows.fitting import Folder, Job, prepare
@@ -34,6 +35,8 @@ def _workshop(
     progress: Progress | None,
     **own: Any,
 ) -> Iterator[Workshop]:
+    if job.settings.objective != DEFAULT_OBJECTIVE:
+        raise InputError("--objective has no part here. glue takes --likelihood, pareto --scores.")
     with (
         Journal(Path(out) if out else None, job.identity | own, force) as journal,
         one_thread_each(),
