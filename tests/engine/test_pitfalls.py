@@ -107,3 +107,24 @@ def test_missing_weather_and_values_are_named(weather):
         hb.simulate("slow(rate=1)", weather(precipitation=[1, np.nan, 2]))
     with pytest.raises(hb.InputError, match="needs a value for x2, x3, x4"):
         hb.simulate("GR4J", weather(1), {"x1": 300})
+
+
+def test_single_precision_does_not_drift_at_short_steps(weather):
+    record = weather(1, 20_000, "1min")
+    single, double = (
+        hb.simulate(typical("GR4J"), record, precision=p) for p in ("single", "double")
+    )
+    assert np.abs(single - double).max() < 1e-3 * double.mean()
+
+
+def test_a_state_beyond_the_capacity_is_refused(weather):
+    record = weather(1, 20, precipitation=np.zeros(20))
+    state = hb.run(typical("GR4J"), record.data[:10], {"x1": 3000}).state
+    with pytest.raises(hb.InputError, match="exceeds its capacity"):
+        hb.run(typical("GR4J"), record.data[10:], {"x1": 20}, from_state=state)
+
+
+def test_parameter_sets_need_distinct_names(weather):
+    for sets in (np.ones((1, 1)), pd.DataFrame([[1, 2]], columns=["slow_rate"] * 2)):
+        with pytest.raises(hb.InputError, match="name"):
+            hb.simulate("slow", weather(1), sets)

@@ -88,6 +88,7 @@ def test_damage_gives_a_model_or_a_clear_error(seed, random_model, tmp_path):
         ('format = 2\nstructure = "M04"', "Upgrade"),
         ('structure = "slow"\n[parameters]\nslow_rate = {value = 1, unit = "1/h"}', "in 1/d"),
         ('structure = "slow"\n[parameters]\nslow_rate = "fast"', "must be a number"),
+        ('structure = "slow"\n[parameter]', "Did you mean parameters"),
         ("[parameters]", "lacks the entry 'structure'"),
     ],
 )

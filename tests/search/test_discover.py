@@ -148,3 +148,9 @@ def test_all_objectives_are_ranked_by_sis(river, tmp_path):
     assert table["sis"].tolist() == pytest.approx(sorted(z.sum(axis=1)))
     assert str(found.model) == table["model"].iloc[0]
     assert hb.load(tmp_path).tables.keys() == {"objectives", "glue_band", "glue_parameters"}
+
+
+def test_forbidding_snow_forbids_every_snow_element(river):
+    with pytest.warns(hb.HydrobitWarning, match="has no TT"):
+        found = hb.discover(river, effort="quick", forbid="snow", fixed={"TT": 1})
+    assert not found.candidates["structure"].str.contains("snow|winter").any()

@@ -123,3 +123,39 @@ def test_format_1_still_opens():
     assert hb.run(
         folder, result.record.data[100:], from_state=folder / "state.json"
     ).flow.tolist() == pytest.approx(result.simulation["simulated"][100:].tolist())
+
+
+def test_other_commands_leave_a_result_and_the_users_files_alone(
+    saved, command, river_file, tmp_path
+):
+    _, out = saved
+    (tmp_path / "front.csv").write_text("mine")
+    before = {path: path.read_bytes() for path in (*out.glob("*.csv"), tmp_path / "front.csv")}
+    for arguments in (
+        ["simulate", out, river_file, "--out", out / "simulation.csv"],
+        [
+            "simulate",
+            out,
+            river_file,
+            "--out",
+            tmp_path / "a.csv",
+            "--save-state",
+            out / "record.csv",
+        ],
+        ["glue", "M04", river_file, "--out", out, "--force"],
+        ["pareto", river_file, "--out", tmp_path],
+    ):
+        assert command(*arguments).status == 2
+    assert before == {path: path.read_bytes() for path in before}
+    for _ in range(2):
+        again = "--out", tmp_path / "a.csv", "--save-state", tmp_path / "a.json"
+        assert command("simulate", out, river_file, *again).status == 0
+
+
+def test_an_edited_model_is_not_shown_with_the_old_scores(saved, river):
+    result, out = saved
+    text = (out / "model.toml").read_text(encoding="utf-8")
+    (out / "model.toml").write_text(text.replace(repr(result.parameters["x1"]), "900.0"), "utf-8")
+    with pytest.raises(hb.InputError, match="was edited"):
+        hb.calibrate("GR4J", river, effort="quick", out=out)
+    assert hb.simulate(out, river).equals(hb.simulate(result, river, {"x1": 900}))

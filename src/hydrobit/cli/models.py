@@ -30,8 +30,8 @@ def models(model: str | None = None, /, *, elements: Path | None = None) -> None
     chosen = language.model(model)
     print(f"{chosen.name + ': ' if chosen.name else ''}{chosen.structure}\n")
     for item, label, _ in chosen.parts():
-        print(f"{label}: {item.element.summary}. {item.element.source}.")
-        print("".join(f"    {line}\n" for line in item.equations.lines()))
+        print(f"{label}: {item.element.summary}. After {item.element.source}.")
+        print("".join(f"    {line}\n" for line in item.equations.for_reading().lines()))
     print("Fluxes are in mm a day, storages in mm, and dt in days.\n")
     values = chosen.parameters
     show_table(

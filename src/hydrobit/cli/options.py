@@ -116,7 +116,7 @@ class SearchOptions:
     require
         An element, or an option such as "snow(bands)", that the model must have.
     forbid
-        An element or option that the model must not have.
+        An element or option that the model must not have. "snow" covers every snow element.
     max_parameters
         The most parameters that the model may have. By default 30.
     hypsometry

@@ -18,6 +18,7 @@ def simulate(
     from_state: Path | None = None,
     save_state: Path | None = None,
     elements: Path | None = None,
+    force: Flag = False,
     data: DataOptions = DataOptions(),
 ) -> None:
     """Run a model on weather.
@@ -42,6 +43,8 @@ def simulate(
         Write the state after the last step to this JSON file.
     elements
         A TOML file that declares elements of your own.
+    force
+        Replace a file that is not an earlier output of this command.
     """
     from hydrobit.files import protect, write_table
     from hydrobit.models.storage import model_file
@@ -55,6 +58,15 @@ def simulate(
     protect(out, [*inputs, from_state, save_state])
     if save_state:
         protect(save_state, inputs)
+    for path, opening in ((out, b"date,simulated"), (save_state, b'"structure"')):
+        if path and not force and path.is_file():
+            with path.open("rb") as file:
+                start = file.read(40)
+            if start and opening not in start:
+                raise InputError(
+                    f"{path} holds something that simulate did not write. "
+                    "Choose another name, or replace it with --force."
+                )
     use_elements(elements)
     record, parameters = data.read(files), assigned(values)
     if details or from_state or save_state:

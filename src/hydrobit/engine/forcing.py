@@ -36,6 +36,11 @@ class Forcing:
     def __len__(self) -> int:
         return len(self.numbers) // len(FORCING)
 
+    @property
+    def least_bits(self) -> int:
+        """Over less than an hour, a large store changes too little for single precision."""
+        return 32 if self.step_days >= 1 / 24 else 64
+
     def part(self, start: int, stop: int, dtype: type = np.float64) -> "Forcing":
         rows = self.numbers[1 + start * len(FORCING) : 1 + stop * len(FORCING)]
         numbers: Array = np.concatenate([self.numbers[:1], rows], dtype=dtype)

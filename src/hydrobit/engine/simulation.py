@@ -62,6 +62,10 @@ class Run:
 
 def parameter_sets(model: Model, parameters: Mapping[str, Any] | pd.DataFrame | None) -> Array:
     """Checked values as [set, parameter]. The model's own stand in for those not given."""
+    if parameters is not None and not hasattr(parameters, "items"):
+        raise InputError("Give parameters by name: a dict, or a DataFrame with a row for each set.")
+    if isinstance(parameters, pd.DataFrame) and parameters.columns.has_duplicates:
+        raise InputError("Two columns of the parameter sets have the same name. Drop one.")
     given = {} if parameters is None else {str(k): v for k, v in parameters.items()}
     model.check_names(given)
     definitions, known = model.definitions, model.parameters | given
@@ -92,7 +96,8 @@ def parameter_sets(model: Model, parameters: Mapping[str, Any] | pd.DataFrame | 
 
 
 def flows(model: Model, record: Record, sets: Array, bits: int = 64, workers: int = 1) -> Array:
-    result = machine(model, len(sets), bits).run(sets, forcing_of(record), workers)
+    forcing = forcing_of(record)
+    result = machine(model, len(sets), max(bits, forcing.least_bits)).run(sets, forcing, workers)
     # What is not finite stays in the stores, so the last row shows it.
     if not np.isfinite(result[-1]).all():
         raise HydrobitError(f"{model.title} overflows with these parameters. Use smaller ones.")
@@ -111,6 +116,11 @@ def run(model: Model, record: Record, values: Array, state: Snapshot | None = No
     for stage in wire(model).stages:
         for sign, names in ((1, stage.equations.gains), (-1, stage.equations.losses)):
             for name in (f"{stage.label}_{own}" for own in names):
+                if state and sign < 0 and trace.series[name].min() < -1e-9:
+                    raise InputError(
+                        f"The state makes {name} negative, so a storage exceeds its capacity. "
+                        "Continue with the parameters that it was saved with."
+                    )
                 balance[name] = sign * float(trace.series[name].sum())
         for name in (f"{stage.label}_{own}" for own in stage.equations.storages):
             stored += float(np.subtract(trace.final[name], trace.initial[name]))

@@ -71,6 +71,7 @@ def equation_lines(equations: Equations) -> list[str]:
 
 @cache
 def _lines(equations: Equations) -> tuple[str, ...]:
+    equations = equations.for_reading()
     count, banded = _bands(equations)
 
     def indexed(formula: Expression, band: int) -> Expression:

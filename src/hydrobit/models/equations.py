@@ -1,7 +1,8 @@
 """An element with its options chosen, as the symbolic equations that everything else reads."""
 
+import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
@@ -54,6 +55,24 @@ class Equations:
     def details(self) -> tuple[str, ...]:
         """What a detailed run reports besides."""
         return (*self.losses, *self.gains, *self.storages)
+
+    def for_reading(self) -> "Equations":
+        """Without the formulas that only give a number or another name a new one.
+
+        They are the places where options plug in.
+        """
+        kept = {*self.outputs, *self.details, *(lag.source for lag in self.lags.values())}
+        formulas: dict[str, Expression | Lag] = {}
+        aliases: dict[Expression, Expression] = {}
+        for name, formula in self.formulas.items():
+            written = formula if isinstance(formula, Lag) else formula.xreplace(aliases)
+            plain = not isinstance(written, Lag) and not written.args
+            if plain and name not in kept and not re.fullmatch(r"height\d", name):
+                aliases[symengine.Symbol(name)] = written
+            else:
+                formulas[name] = written
+        updates = {name: update.xreplace(aliases) for name, update in self.updates.items()}
+        return replace(self, formulas=formulas, updates=updates)
 
     def lines(self) -> list[str]:
         """The equations as plain text."""

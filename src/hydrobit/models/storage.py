@@ -10,7 +10,7 @@ from typing import Any
 
 import tomli_w
 
-from hydrobit.errors import InputError
+from hydrobit.errors import InputError, unknown
 from hydrobit.models.element import Element, Lag, Option, Parameter, Role
 from hydrobit.models.elements import BUILT_IN, ELEMENTS, register
 from hydrobit.models.named import NAMED
@@ -18,6 +18,7 @@ from hydrobit.models.tree import walk
 from hydrobit.models.value import Model, parse_model
 
 FORMAT = 1
+_ENTRIES = ("format", "structure", "parameters", "elements", "calibrated_on", "band", "ensemble")
 LARGEST_FILE = 5_000_000
 
 ModelLike = Model | str | PathLike[str]
@@ -65,6 +66,8 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(
             f"{path} has format {table['format']!r}, and this hydrobit reads {FORMAT}. Upgrade it."
         )
+    for name in table.keys() - set(_ENTRIES):
+        raise InputError(f"{path}: {unknown('entry', name, _ENTRIES)}")
     return table
 
 

@@ -56,6 +56,14 @@ def doubts(record: Record) -> Iterator[str]:
                 f"Precipitation is {rain.max():g} mm at {record.dates[int(rain.argmax())]}. "
                 "If that marks a gap, give it as --missing."
             )
+    if record.temperature is not None and abs(record.latitude or 0) > 25 and days >= 365:
+        months, air = record.dates.month, record.temperature.to_numpy()
+        contrast = air[months == 7].mean() - air[months == 1].mean()
+        if contrast * np.sign(record.latitude or 0) < -3:
+            yield (
+                f"The seasons are those of the other hemisphere than latitude {record.latitude:g}. "
+                "Degrees south are negative."
+            )
     if record.temperature is not None and (mean := record.temperature.to_numpy().mean()) > 33:
         yield f"Temperature averages {mean:.0f} °C. If it is Fahrenheit, give --temperature-unit F."
 

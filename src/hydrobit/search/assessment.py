@@ -116,7 +116,7 @@ def assess(record: Record, periods: Periods, outcome: Outcome, workshop: Worksho
         "scores": scores,
         "water_balance": whole.balance,
         "cautions": list(
-            cautions(model, space, record, periods.calibration, whole.balance, scores)
+            cautions(model, problem, record, periods.calibration, whole.balance, scores)
         ),
         "evidence": _evidence(record, masks, outcome, workshop),
         "history": workshop.history,

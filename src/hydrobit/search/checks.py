@@ -9,7 +9,7 @@ from hydrobit.engine.forcing import Array, forcing_of
 from hydrobit.engine.machine import machine
 from hydrobit.models import Model
 from hydrobit.records import Record
-from hydrobit.search.space import Space
+from hydrobit.search.problem import Problem
 
 ON_BOUND = 0.005
 MEMORY = 0.05
@@ -20,13 +20,13 @@ FALL = 0.15
 
 def cautions(
     model: Model,
-    space: Space,
+    problem: Problem,
     record: Record,
     calibration: Array,
     balance: Mapping[str, float],
     scores: Mapping[str, Any],
 ) -> Iterator[str]:
-    values = model.parameters
+    values, ranges, space = model.parameters, problem.ranges, problem.space(model)
     places = zip(space.free, space.point(values), strict=True)
     if pinned := [
         f"{name} = {values[name]:.3g}" for name, at in places if abs(at - 0.5) > 0.5 - ON_BOUND
@@ -40,6 +40,8 @@ def cautions(
             f"The warm-up is short for this model's slowest store: the initial state still moves "
             f"the first scored year's flow by {share:.0%}. Lengthen --warm-up."
         )
+    if unused := [name for name in ranges if name not in values and "snow_rise" not in name]:
+        yield f"The chosen model has no {', '.join(unused)}. --require keeps an element in it."
     if not model.conserves_water:
         yield "The model uses arithmetic on flows, which breaks the water balance."
     usual = ("precipitation", "discharge", "storage", "residual")
@@ -56,10 +58,13 @@ def cautions(
     fitted, unseen = (
         scores[period]["simulated"]["nse"] for period in ("calibration", "validation")
     )
-    if unseen is not None and fitted - unseen > FALL:
+    if unseen is None:
+        yield "The validation discharge never changes, so most of its scores are undefined."
+        return
+    if fitted - unseen > FALL:
         yield f"NSE falls from {fitted:.2f} in calibration to {unseen:.2f} in validation."
     baseline = scores["validation"]["baseline"]["nse"]
-    if unseen is not None and baseline > unseen:
+    if baseline > unseen:
         yield "In validation the model does worse than the mean flow of each calendar day."
 
 

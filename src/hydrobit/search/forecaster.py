@@ -81,7 +81,9 @@ def weather_seen(weather: pd.DataFrame, step: pd.Timedelta) -> dict[str, float]:
 
 
 def forecaster(source: ModelLike) -> Forecaster:
-    """All that a `model.toml` holds. Any other model stands alone."""
+    """All that a result or its `model.toml` holds. Any other model stands alone."""
+    if isinstance(own := getattr(source, "forecaster", None), Forecaster):
+        return own
     path = storage.model_file(source)
     return _load(path) if path else Forecaster(model(source))
 

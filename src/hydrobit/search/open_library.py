@@ -154,8 +154,11 @@ class OpenLibrary:
         has += [f"{item.element.name}({option})" for item in parts for option in item.options]
         size = sum(len(item.equations.parameters) for item in parts)
         size -= 5 * has.count("snow(hypsometry)")
-        if self.hypsometry and "snow" in has and "snow(hypsometry)" not in has:
+        snowy = any(item.element.role is Role.SNOW for item in parts)
+        if self.hypsometry and snowy and "snow(hypsometry)" not in has:
             return float("inf")
+        # Whoever forbids snow means the process, whichever element stands for it.
+        has += ["snow"] if snowy and "snow" in self.forbid else []
         faults = sum(name not in has for name in self.require) + sum(map(has.count, self.forbid))
         return faults + max(size - self.most_parameters, 0) / 8
 
@@ -164,6 +167,7 @@ class OpenLibrary:
         snow = "winter >"
         if "temperature" in self.weather:
             snow = f"snow({'hypsometry' if self.hypsometry else 'bands'}, radiation, undercatch) >"
+        snow = "" if "snow" in self.forbid else snow
         templates = (suited(model(text.format(snow=snow)), self.weather) for text in _TEMPLATES)
         pilots = {m.structure: m for t in templates if (m := self._repaired(t, rng))}.values()
         if not pilots:

@@ -80,10 +80,11 @@ class Problem:
         return replace(self, forcing=forcing)
 
     def flows(self, model: Model, values: Array, lanes: int = LANES) -> Array:
-        """The scored rows [time, set] of a single-precision run."""
+        """The scored rows [time, set] of a run, in single precision."""
         if self.stop.is_set():
             raise KeyboardInterrupt
-        return machine(model, lanes, 32).run(values, self.forcing)[-len(self.observed.series) :]
+        flows = machine(model, lanes, self.forcing.least_bits).run(values, self.forcing)
+        return flows[-len(self.observed.series) :].astype(np.float32, copy=False)
 
     def pair(self, space: Space, points: Array, lanes: int = LANES) -> Pair:
         return Pair(self.observed, self.flows(space.model, space.values(points), lanes))

@@ -29,6 +29,7 @@ FILES = (
     "report.html",
 )
 TABLES = ("objectives", "glue_band", "glue_parameters")
+_WRITTEN = (*FILES, *(f"{name}.csv" for name in (*TABLES, "glue_sets", "front")), "glue.json")
 INTERRUPTED = "best-so-far.toml"
 
 
@@ -36,9 +37,8 @@ class Result(Findings):
     """The model found for a catchment, with its ensemble, scores and rivals."""
 
     def __repr__(self) -> str:
-        skill = (
-            f"{period} NSE {by['simulated']['nse'] or 0:.3f}" for period, by in self.scores.items()
-        )
+        values = {period: by["simulated"]["nse"] for period, by in self.scores.items()}
+        skill = (f"{p} NSE {'undefined' if v is None else round(v, 3)}" for p, v in values.items())
         return f"<Result {self.model.title}: {', '.join(skill)}>"
 
     def _repr_html_(self) -> str:
@@ -122,7 +122,13 @@ class Result(Findings):
             raise InputError(
                 f"{folder} holds no finished result that can be read: {error}."
             ) from None
-        return cls(record, forecaster(folder), *frames, summary, tables)
+        saved = forecaster(folder)
+        if saved.model.parameters != summary["model"]["parameters"]:
+            raise InputError(
+                f"{folder / 'model.toml'} was edited, so the scores beside it are another model's. "
+                "It still simulates. To fit again, choose another --out or give --force."
+            )
+        return cls(record, saved, *frames, summary, tables)
 
 
 load = Result.load
@@ -141,8 +147,7 @@ def available(folder: Path, identity: dict[str, Any]) -> bool:
     """Whether this run may write into the folder without replacing anything else."""
     if (claim := claim_of(folder)) is not None:
         return claim == identity
-    names = (*FILES, *(f"{name}.csv" for name in TABLES))
-    return finished(folder, identity) or not any((folder / name).exists() for name in names)
+    return finished(folder, identity) or not any((folder / name).exists() for name in _WRITTEN)
 
 
 def guard(folder: Path, identity: dict[str, Any], force: bool) -> None:

@@ -82,6 +82,8 @@ def forecast(source: Forecaster | ModelLike, record: Any, **options: Any) -> pd.
     """A saved result on new weather: `simulated`, `ensemble`, `lower` and `upper`."""
     source = source if isinstance(source, Forecaster) else forecaster(source)
     model, record = _prepare(source, record, options)
+    if source.members and model not in (member for _, member in source.members):
+        warn("The model was edited, but not the ensemble. Only `simulated` follows the change.")
     simulated = flows(model, record, parameter_sets(model, None))[:, 0]
     columns = {"simulated": simulated, **source.with_band(source.ensemble(record))}
     return pd.DataFrame(columns, record.data.index)

@@ -22,6 +22,7 @@ from hydrobit.search.options import DEFAULT_OBJECTIVE
 from hydrobit.search.pareto import front
 from hydrobit.search.workshop import Progress, Workshop, one_thread_each
 from hydrobit.workflows.fitting import Folder, Job, prepare
+from hydrobit.workflows.result import guard
 
 SAMPLES = {"quick": 2_000, "standard": 20_000, "thorough": 200_000}
 
@@ -37,6 +38,10 @@ def _workshop(
 ) -> Iterator[Workshop]:
     if job.settings.objective != DEFAULT_OBJECTIVE:
         raise InputError("--objective has no part here. glue takes --likelihood, pareto --scores.")
+    if out:
+        if (Path(out) / "summary.json").exists():
+            raise InputError(f"{out} holds a fit's result. Choose another --out.")
+        guard(Path(out), job.identity | own, force)
     with (
         Journal(Path(out) if out else None, job.identity | own, force) as journal,
         one_thread_each(),

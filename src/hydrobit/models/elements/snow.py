@@ -89,7 +89,7 @@ WINTER = Element(
     name="winter",
     role=Role.SNOW,
     summary="Snow by the calendar, for records without temperature",
-    source="hydrobit",
+    source="the degree-day store, with the season for temperature",
     storages={"pack": "0"},
     formulas={
         "mildness": "mild + mild_summer * summer + mild_autumn * autumn",
