@@ -74,7 +74,7 @@ def described(name, value):
         return doc if not doc.startswith(f"{name}(") else ""
     signature = inspect.signature(value)
     plain = [p.replace(annotation=p.empty) for p in signature.parameters.values()]
-    call = re.sub(r"=<.*?>", "=...", str(inspect.Signature(plain)))
+    call = re.sub(r"=<[^,]*>", "=...", str(inspect.Signature(plain)))
     return f"```text\n{name}{call}\n\n{doc}\n```"
 
 

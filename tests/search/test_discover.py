@@ -28,7 +28,7 @@ def test_the_open_search_beats_the_named_models(result):
     assert result.candidates["structure"].is_unique
     assert all(meaningful(hb.model(text).path) for text in result.candidates["structure"])
     assert result.candidates["ensemble_weight"].sum() == pytest.approx(1)
-    assert 0.88 < result.scores["calibration"]["ensemble"]["coverage"] < 0.94
+    assert 0.9 < result.scores["calibration"]["ensemble"]["coverage"] < 0.96  # It is widened.
 
 
 def test_the_evidence_finds_the_snow(result):

@@ -54,14 +54,16 @@ class Forcing:
             raise InputError(f"{model.title} needs {name}, which the data lack. {_REMEDIES[name]}")
 
 
-def forcing_from(first_day: float, step_days: float, steps: int, **weather: Array) -> Forcing:
+def forcing_from(
+    first_day: float, step_days: float, steps: int, **weather: Array | float
+) -> Forcing:
     """Weather in mm per step and °C, from `first_day` days after the start of 1970."""
     numbers = np.zeros(1 + steps * len(FORCING))
     numbers[0] = step_days
     columns = dict(zip(FORCING, numbers[1:].reshape(steps, -1).T, strict=True))
     for name, values in weather.items():
         # A Record is checked when it is read, but its table can be edited afterwards.
-        if not values.min() >= (-100 if name == "temperature" else 0):
+        if not np.min(values) >= (-100 if name == "temperature" else 0):
             raise InputError(f"{name} has a gap or an impossible value. Pass the table to `read`.")
         columns[name][:] = values if name == "temperature" else values / step_days
     columns["summer"][:], columns["autumn"][:] = _seasons(first_day, step_days, steps)

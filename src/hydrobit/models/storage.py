@@ -66,8 +66,6 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(
             f"{path} has format {table['format']!r}, and this hydrobit reads {FORMAT}. Upgrade it."
         )
-    for name in table.keys() - set(_ENTRIES):
-        raise InputError(f"{path}: {unknown('entry', name, _ENTRIES)}")
     return table
 
 
@@ -86,6 +84,8 @@ def to_table(value: Model) -> dict[str, Any]:
 
 def from_table(table: Mapping[str, Any], path: Path) -> Model:
     with _blaming(path):
+        for name in sorted(table.keys() - set(_ENTRIES)):
+            raise unknown("entry", name, _ENTRIES)
         register_elements(table)
         structure = parse_model(table["structure"])
         definitions, values = structure.definitions, {}

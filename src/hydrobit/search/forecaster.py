@@ -92,7 +92,10 @@ def _load(path: Path) -> Forecaster:
     table = storage.read_toml(path)
     try:
         members = tuple(
-            (float(member["weight"]), storage.from_table(member, path))
+            (
+                float(member["weight"]),
+                storage.from_table({k: v for k, v in member.items() if k != "weight"}, path),
+            )
             for member in table.get("ensemble", [])
         )
         seen = {name: float(value) for name, value in table.get("calibrated_on", {}).items()}

@@ -75,7 +75,7 @@ class Settings:
     def check_for(self, *, searching: bool) -> None:
         """Refuse what would have no effect on a search, or on the fit of a given model."""
         if searching and self.restarts:
-            raise InputError("--restarts belongs to a given model. Raise --effort instead.")
+            raise InputError("--restarts belongs to calibrate, or to batch with --model.")
         if not searching and self.objective == "all":
             raise InputError("--objective all evolves structures, so it takes no given model.")
         for name in () if searching else _SEARCHING:
