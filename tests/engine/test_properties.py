@@ -56,10 +56,12 @@ def sets_of(model, seed, count):
 def check(model, record, seed, target):
     forcing, sets = forcing_of(record), sets_of(model, seed, 40)
     tracer = machine(model, 1, details=True, processor=target)
+    alone = machine(model, 1, processor=target)
     block = machine(model, 16, processor=target).run(sets, forcing)
     for values, flow in zip(sets[:6], block.T, strict=False):
         whole = tracer.trace(values, forcing)
         np.testing.assert_array_equal(whole.flow, flow)
+        np.testing.assert_array_equal(alone.run(values[None], forcing)[:, 0], flow)
         net, scale = record.precipitation.sum() - flow.sum(), record.precipitation.sum()
         for stage in wire(model).stages[1:]:
             equations, own = stage.equations, lambda name, label=stage.label: f"{label}_{name}"
@@ -106,7 +108,7 @@ def test_kernels_compile_for_aarch64(bits):
     arm = jit.Processor("aarch64-unknown-linux-gnu", "generic")
     for stage in wire(hb.model("snow > M12 > GR4J")).stages:
         code = Code(512 // bits, bits)
-        kernel.write_stage(code, stage.equations, False)
+        kernel.write_stages(code, (stage.equations,), False)
         assembly = arm.assembly(code)
         assert "\tret" in assembly
         assert "\tbl\t" not in assembly  # No calls into a maths library.

@@ -16,6 +16,7 @@ from hydrobit.errors import InputError
 from hydrobit.models import Model
 from hydrobit.models.wiring import Stage, wire
 
+MOST_FUSED = 4
 State = Mapping[str, float | list[float]]
 """Each state's value, and each lag's pending outflows in mm a day."""
 
@@ -57,19 +58,24 @@ class Machine:
         self, model: Model, lanes: int, bits: int, details: bool, processor: jit.Processor
     ) -> None:
         self.model, self.lanes, self.details = model, lanes, details
-        self._chunk = kernel.chunk_of(lanes)
         self.dtype = np.dtype(f"f{bits // 8}")
         self.wiring = wire(model)
         self._weather, stages = self.wiring.forcing, self.wiring.stages
         self.names = [name for stage in stages for name in stage.names.values()]
         order = list(model.definitions)
         self._columns = [order.index(name) for name in self.names]
+        # One set has no neighbours to fill the processor's waits, so a small model's stages
+        # share a loop and overlap instead.
+        self._group = len(stages) if lanes == 2 and len(stages) <= MOST_FUSED else 1
+        equations = tuple(stage.equations for stage in stages)
         self._functions = [
-            processor.address(kernel.write_stage, lanes, bits, stage.equations, details)
-            for stage in stages
-        ]
+            processor.address(
+                kernel.write_stages, lanes, bits, equations[i : i + self._group], details
+            )
+            for i in range(0, len(stages), self._group)
+        ] * self._group
         self._copy = processor.address(kernel.write_copy, lanes, bits)
-        self._driver = jit.Function(processor.address(kernel.write_driver, 1, 64, self._chunk))
+        self._driver = jit.Function(processor.address(kernel.write_driver, 1, 64))
         self._lags = [
             [(self.names.index(stage.names[lag.time]), lag.span) for lag in lags.values()]
             for stage, lags in ((stage, stage.equations.lags) for stage in stages)
@@ -128,13 +134,10 @@ class Machine:
             taps = [
                 max([n, *map(len, _pending(s, state))]) for s, n in zip(stages, taps, strict=True)
             ]
-        sizes = (
-            kernel.state_rows(s.equations, n, self._chunk)
-            for s, n in zip(stages, taps, strict=True)
-        )
+        sizes = (kernel.state_rows(s.equations, n) for s, n in zip(stages, taps, strict=True))
         *homes, first_stream = accumulate(sizes, initial=len(self.names))
         extra = sum(len(stage.equations.details) for stage in stages) if self.details else 0
-        rows = first_stream + (self.wiring.streams + extra) * self._chunk
+        rows = first_stream + (self.wiring.streams + extra) * kernel.CHUNK
         memory = _aligned(rows, self.lanes, self.dtype)
         memory[:first_stream] = 0
         memory[: len(self.names)] = sets[-1:].T  # Spare lanes repeat a set, so they converge too.
@@ -145,7 +148,7 @@ class Machine:
             memory[place, 0][: len(saved)] = saved
 
         base, row, weather = memory.ctypes.data, memory.strides[0], forcing.numbers.ctypes.data
-        streams = range(base + first_stream * row, base + rows * row, self._chunk * row)
+        streams = range(base + first_stream * row, base + rows * row, kernel.CHUNK * row)
         spare = iter(streams[self.wiring.streams :])
         tables, copies, parameters = [], [(streams[self.wiring.outlet], weather)], base
         for stage, function, home, length in zip(stages, self._functions, homes, taps, strict=True):
@@ -162,6 +165,7 @@ class Machine:
         target, stride = result.ctypes.data, result.strides[0]
         for column, (stream, scale) in enumerate(copies):
             tables.append([self._copy, stream, target + column * row, stride, scale])
+        tables[: self._group] = [list(chain.from_iterable(tables[: self._group]))]
         offsets = accumulate(map(len, tables[:-1]), initial=len(tables))
         words = np.array([*offsets, *chain.from_iterable(tables)], np.uint64)
         self._driver(words.ctypes.data, len(tables), len(forcing))
@@ -180,7 +184,7 @@ class Machine:
             first = home + len(stage.equations.initial) + length
             for name in stage.equations.lags:
                 yield f"{stage.label}_{name}_pending", slice(first, first + length)
-                first += 2 * length + self._chunk
+                first += 2 * length + kernel.CHUNK
 
 
 def _pending(stage: Stage, state: State) -> list[Array]:

@@ -35,6 +35,8 @@ class Role(IntEnum):
 
 @dataclass(frozen=True)
 class Parameter:
+    """A parameter's meaning and unit, and the range that searches try."""
+
     meaning: str
     unit: str
     low: float

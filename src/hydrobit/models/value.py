@@ -35,10 +35,12 @@ class Model:
 
     @property
     def name(self) -> str | None:
+        """Such as "M04", where the structure is a named one."""
         return _names().get(self.structure)
 
     @property
     def title(self) -> str:
+        """The name, or else the structure."""
         return self.name or self.structure
 
     @cached_property
@@ -50,6 +52,7 @@ class Model:
 
     @cached_property
     def conserves_water(self) -> bool:
+        """False if it uses arithmetic on flows."""
         return all(item.element.role is not Role.ARITHMETIC for item in walk(self.path))
 
     def parts(self) -> Iterator[tuple[Part, str, dict[str, str]]]:
@@ -80,6 +83,7 @@ class Model:
         return {names[own]: value for item, _, names in self.parts() for own, value in item.values}
 
     def with_parameters(self, values: Mapping[str, float]) -> "Model":
+        """A copy with these values, beside those that it has."""
         self.check_names(values)
         naming = iter(labels(self.bare.path))
 

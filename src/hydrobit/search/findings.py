@@ -26,6 +26,7 @@ class Findings:
 
     @property
     def model(self) -> Model:
+        """The chosen model, with its values."""
         return self.forecaster.model
 
     @property

@@ -34,7 +34,10 @@ INTERRUPTED = "best-so-far.toml"
 
 
 class Result(Findings):
-    """The model found for a catchment, with its ensemble, scores and rivals."""
+    """The model found for a catchment, with its ensemble, scores and rivals.
+
+    `simulation`, `candidates` and `summary` are the result folder's files of those names.
+    """
 
     def __repr__(self) -> str:
         values = {period: by["simulated"]["nse"] for period, by in self.scores.items()}
@@ -56,6 +59,7 @@ class Result(Findings):
         return pd.concat([weather, self.simulation, self.period], axis=1)
 
     def to_xarray(self) -> "xarray.Dataset":
+        """`to_pandas` as a Dataset with units."""
         optional("xarray", "formats")
         dataset = self.to_pandas().to_xarray()
         for name in dataset.drop_vars("period"):
