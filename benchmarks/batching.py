@@ -58,11 +58,15 @@ def cluster(home):
     """A client, and the processes of its scheduler and two workers, all on loopback."""
     quiet = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     file = home / "scheduler.json"
+    # As docs/batch.md advises. The profiler's history is Dask's memory, not the batch's.
+    settings = os.environ | {"DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False"}
     with ExitStack() as stack:
 
         def start(*arguments):
             command = [sys.executable, "-m", "dask", *arguments, *quiet]
-            process = stack.enter_context(psutil.Popen(command, stderr=subprocess.DEVNULL))
+            process = stack.enter_context(
+                psutil.Popen(command, stderr=subprocess.DEVNULL, env=settings)
+            )
             stack.callback(process.kill)
             return process
 
