@@ -1,5 +1,6 @@
 """A record's weather in the layout that kernels read."""
 
+from collections.abc import Set
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
@@ -55,7 +56,7 @@ class Forcing:
 
 
 def forcing_from(
-    first_day: float, step_days: float, steps: int, **weather: Array | float
+    first_day: float | None, step_days: float, steps: int, **weather: Array | float
 ) -> Forcing:
     """Weather in mm per step and °C, from `first_day` days after the start of 1970."""
     numbers = np.zeros(1 + steps * len(FORCING))
@@ -66,7 +67,8 @@ def forcing_from(
         if not np.min(values) >= (-100 if name == "temperature" else 0):
             raise InputError(f"{name} has a gap or an impossible value. Pass the table to `read`.")
         columns[name][:] = values if name == "temperature" else values / step_days
-    columns["summer"][:], columns["autumn"][:] = _seasons(first_day, step_days, steps)
+    if first_day is not None:
+        columns["summer"][:], columns["autumn"][:] = _seasons(first_day, step_days, steps)
     return Forcing(numbers, step_days, frozenset(weather))
 
 
@@ -78,9 +80,11 @@ def _seasons(first_day: float, step_days: float, steps: int) -> tuple[Array, Arr
     return np.cos(angle), np.sin(angle)
 
 
-def forcing_of(record: "Record") -> Forcing:
+def forcing_of(record: "Record", wanted: Set[str] = frozenset(FORCING)) -> Forcing:
+    """Series that are not `wanted` stay zero, which spares a single run a tenth of its time."""
     # One array for the whole table is several times quicker than a Series for each column.
     columns = zip(record.data.columns, record.data.to_numpy(float).T, strict=True)
-    weather = {name: values for name, values in columns if name in FORCING}
+    weather = {name: values for name, values in columns if name in wanted}
     first_day = float((record.data.index.values[0] - _EPOCH) / _DAY)
-    return forcing_from(first_day, record.step_days, len(record), **weather)
+    seasonal = "summer" in wanted or "autumn" in wanted
+    return forcing_from(first_day if seasonal else None, record.step_days, len(record), **weather)

@@ -67,8 +67,9 @@ def parameter_sets(model: Model, parameters: Mapping[str, Any] | pd.DataFrame | 
     if isinstance(parameters, pd.DataFrame) and parameters.columns.has_duplicates:
         raise InputError("Two columns of the parameter sets have the same name. Drop one.")
     given = {} if parameters is None else {str(k): v for k, v in parameters.items()}
-    model.check_names(given)
     definitions, known = model.definitions, model.parameters | given
+    if not given.keys() <= definitions.keys():
+        model.check_names(given)
     if missing := [name for name in definitions if name not in known]:
         raise InputError(
             f"{model.title} needs a value for {', '.join(missing)}. "
@@ -96,7 +97,7 @@ def parameter_sets(model: Model, parameters: Mapping[str, Any] | pd.DataFrame | 
 
 
 def flows(model: Model, record: Record, sets: Array, bits: int = 64, workers: int = 1) -> Array:
-    forcing = forcing_of(record)
+    forcing = forcing_of(record, wire(model).series)
     result = machine(model, len(sets), max(bits, forcing.least_bits)).run(sets, forcing, workers)
     # What is not finite stays in the stores, so the last row shows it.
     if not np.isfinite(result[-1]).all():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import count
 
-from hydrobit.models.element import Element, Role
+from hydrobit.models.element import FORCING, Element, Role
 from hydrobit.models.elements.arithmetic import SIGNS
 from hydrobit.models.equations import Equations, resolve
 from hydrobit.models.tree import Path
@@ -37,11 +37,16 @@ class Wiring:
     @cached_property
     def forcing(self) -> set[str]:
         """The weather that the model depends on."""
+        return self.series - {"summer", "autumn"}
+
+    @cached_property
+    def series(self) -> set[str]:
+        """That weather, and the seasons if it reads them."""
         weather, *others = self.stages
         read = {name for stage in others for name in stage.equations.reads}
         raw_demand = weather.outputs["unmet_demand"]
         uses_pet = any(raw_demand in stage.inputs.values() for stage in others)
-        return {"precipitation"} | read & {"pet", "temperature"} | ({"pet"} if uses_pet else set())
+        return {"precipitation"} | read & set(FORCING) | ({"pet"} if uses_pet else set())
 
 
 def wire(model: Model) -> Wiring:
