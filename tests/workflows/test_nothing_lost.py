@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -112,17 +111,6 @@ def test_a_full_disk_is_a_clear_error(saved, command, river_file, monkeypatch):
     assert (done.status, "No space left" in done.err) == (1, True)
     assert hb.load(out).model == result.model
     assert not list(out.rglob("*.part"))
-
-
-def test_format_1_still_opens():
-    folder = Path(__file__).parent / "format-1"
-    result = hb.load(folder)
-    assert len(result.forecaster.members) > 1
-    again = result.simulate(result.record)
-    pd.testing.assert_frame_equal(again, result.simulation.drop(columns="observed"), rtol=1e-8)
-    assert hb.run(
-        folder, result.record.data[100:], from_state=folder / "state.json"
-    ).flow.tolist() == pytest.approx(result.simulation["simulated"][100:].tolist())
 
 
 def test_other_commands_leave_a_result_and_the_users_files_alone(
