@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 
 import hydrobit as hb
-from hydrobit.engine.machine import worker_count
-from hydrobit.journal import Journal
+from hydrobit.engine.compiled import worker_count
+from hydrobit.fitting.fitter import Workshop, one_thread_each
+from hydrobit.fitting.problem import Candidate
 from hydrobit.models import SUPERFLEX
-from hydrobit.search.problem import Candidate
-from hydrobit.search.workshop import Workshop, one_thread_each
+from hydrobit.runtime.checkpoint import Journal
 from hydrobit.studies.recovery import Trial, run_all, synthetic
 
 # The structures with fewer parameters that each one becomes with parts switched off.

@@ -11,7 +11,7 @@ import hydrobit as hb
 
 PROGRAM = """
 import sys, time, hydrobit
-from hydrobit.files import write_text
+from hydrobit.runtime.files import write_text
 from pathlib import Path
 result = hydrobit.load(sys.argv[1])
 start = time.perf_counter()

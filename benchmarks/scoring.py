@@ -7,8 +7,8 @@ import pandas as pd
 from holmes_rs.metrics import calculate_kge
 
 import hydrobit as hb
-from hydrobit.engine.forcing import forcing_of
-from hydrobit.engine.machine import machine
+from hydrobit.engine.compiled import machine
+from hydrobit.engine.inputs import forcing_of
 from hydrobit.models import model
 from hydrobit.scores import SCORES, Observed, Pair, objective
 

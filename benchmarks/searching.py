@@ -12,7 +12,8 @@ import peers
 from timing import process, row
 
 import hydrobit as hb
-from hydrobit.engine import jit, machine
+from hydrobit.engine import compiled as machine
+from hydrobit.engine.compiler import jit
 
 
 def command(*arguments):

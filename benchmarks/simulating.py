@@ -11,9 +11,9 @@ from skill import dornbirnerach
 from timing import catchment, fastest, process, row
 
 import hydrobit as hb
-from hydrobit.engine import jit
-from hydrobit.engine.machine import machine
-from hydrobit.search.space import Space
+from hydrobit.engine.compiled import machine
+from hydrobit.engine.compiler import jit
+from hydrobit.fitting.space import Space
 
 LARGE = (
     "precipitation(seasonal) > evaporation > snow(bands, radiation, cover) > interception"

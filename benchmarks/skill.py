@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 import hydrobit as hb
-from hydrobit.engine.machine import worker_count
+from hydrobit.engine.compiled import worker_count
 from hydrobit.scores import paper_bins
 
 DATA = Path(os.environ["HYDROBIT_DATA"])

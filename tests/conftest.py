@@ -10,8 +10,8 @@ import pytest
 
 import hydrobit as hb
 from hydrobit import cli
-from hydrobit.search.open_library import OpenLibrary
-from hydrobit.search.space import Space
+from hydrobit.discovery.grammar import OpenLibrary
+from hydrobit.fitting.space import Space
 
 
 @pytest.fixture(scope="session")

@@ -11,20 +11,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-LAYERS = [
-    "cli",
-    "studies",
-    "workflows",
-    "report",
-    "export",
-    "search",
-    "cost",
-    "scores",
-    "engine",
-    "models",
-    "records",
-]
-LAYERS += ["journal", "front", "files", "errors"]
+LAYERS = "cli studies comparison batches uses results report export uncertainty discovery".split()
+LAYERS += "fitting cost scores engine models records runtime errors".split()
 
 
 def test_imports_run_downwards():

@@ -9,7 +9,7 @@ import pytest
 
 import hydrobit as hb
 from hydrobit.report.overview import overview
-from hydrobit.workflows import batch_pools as pools
+from hydrobit.runtime import pools
 
 
 def test_a_catchment_gets_what_calibrate_gives_with_its_seed(basins):

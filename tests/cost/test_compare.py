@@ -14,10 +14,10 @@ import pytest
 import tomli_w
 from scipy.signal import lfilter
 
+from hydrobit.comparison import comparison
+from hydrobit.comparison.comparison import compare
 from hydrobit.cost.size import compressed_bits
-from hydrobit.front import non_dominated
-from hydrobit.studies import comparison
-from hydrobit.studies.comparison import compare
+from hydrobit.scores.front import non_dominated
 
 needs_meters = pytest.mark.skipif(
     not all(map(shutil.which, ["strace", "valgrind"])), reason="install strace and valgrind"

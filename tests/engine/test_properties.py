@@ -8,14 +8,14 @@ import pytest
 from scipy.optimize import brentq
 
 import hydrobit as hb
-from hydrobit.engine import jit, kernel
-from hydrobit.engine.forcing import forcing_of
-from hydrobit.engine.ir import Code
-from hydrobit.engine.machine import machine
+from hydrobit.engine.compiled import machine
+from hydrobit.engine.compiler import jit, kernel
+from hydrobit.engine.compiler.ir import Code
+from hydrobit.engine.inputs import forcing_of
+from hydrobit.fitting.space import Space
 from hydrobit.models import ELEMENTS, NAMED
 from hydrobit.models.equations import resolve
 from hydrobit.models.wiring import wire
-from hydrobit.search.space import Space
 
 VARIANTS = [
     f"{name}({option})"

@@ -13,10 +13,10 @@ import pandas as pd
 import pytest
 
 import hydrobit as hb
+from hydrobit.discovery.grammar import OpenLibrary
 from hydrobit.export import export
 from hydrobit.export.latex import equation_lines
 from hydrobit.models import ELEMENTS, NAMED
-from hydrobit.search.open_library import OpenLibrary
 
 LANGUAGES = [
     "python",

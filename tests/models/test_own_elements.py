@@ -7,7 +7,8 @@ import pytest
 from scipy.optimize import brentq
 
 import hydrobit as hb
-from hydrobit.models import ELEMENTS, storage
+from hydrobit.models import ELEMENTS
+from hydrobit.models import toml_io as storage
 
 WETLAND = hb.Element(
     name="wetland",

@@ -4,7 +4,8 @@ import string
 import pytest
 
 import hydrobit as hb
-from hydrobit.models import NAMED, storage
+from hydrobit.models import NAMED
+from hydrobit.models import toml_io as storage
 
 
 @pytest.mark.parametrize("name", NAMED)

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from hydrobit.studies.comparison import compare
+from hydrobit.comparison.comparison import compare
 
 
 @pytest.mark.parametrize("source", ["observed.csv", "absent.csv"])

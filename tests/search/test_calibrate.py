@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import hydrobit as hb
-from hydrobit.search.periods import split
+from hydrobit.fitting.periods import split
 from hydrobit.studies.recovery import synthetic
 
 TRUTH = hb.model("gr4j_production(x1=420) > gr4j_routing(x2=-0.7, x3=55, x4=2.6)")

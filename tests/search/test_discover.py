@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 
 import hydrobit as hb
+from hydrobit.discovery.grammar import meaningful
+from hydrobit.discovery.paper.function_set import DEPTH, SuperflexLibrary, _height
+from hydrobit.discovery.paper.programming import Paper
 from hydrobit.engine.simulation import flows, parameter_sets
+from hydrobit.fitting.fitter import Workshop
 from hydrobit.scores import PAPER_OBJECTIVES, Pair
-from hydrobit.search.open_library import meaningful
-from hydrobit.search.paper import Paper
-from hydrobit.search.superflex_library import DEPTH, SuperflexLibrary, _height
-from hydrobit.search.workshop import Workshop
 from hydrobit.studies.recovery import synthetic
-from hydrobit.workflows.fitting import prepare
+from hydrobit.uses.fit import prepare
 
 
 @pytest.fixture(scope="module")

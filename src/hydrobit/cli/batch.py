@@ -40,8 +40,8 @@ def batch(
     scheduler
         The address of a Dask scheduler. By default the batch runs on this machine's cores.
     """
+    from hydrobit.batches.batch import OK, OVERVIEW, RESULTS, plan
     from hydrobit.cli.terminal import progress_bar, say, show_frame
-    from hydrobit.workflows.batch import OK, OVERVIEW, RESULTS, plan
 
     settings = fit.settings() | search.settings() | asdict(data)
     work = plan(folder, model, fit.out, restarts=restarts, **settings)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from cyclopts import Parameter
 
 if TYPE_CHECKING:
-    from hydrobit.studies.comparison import Comparison
+    from hydrobit.comparison.comparison import Comparison
 
 _SHOWN = {
     "information_loss": ("loss", ".4f"),
@@ -70,7 +70,7 @@ def compare(
     out
         The folder for the table and the figure.
     """
-    from hydrobit.studies import comparison
+    from hydrobit.comparison import comparison
 
     return show(comparison.compare(models, out=out, **options.keywords()), out)
 

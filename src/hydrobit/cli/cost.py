@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from hydrobit.files import to_json
+from hydrobit.runtime.files import to_json
 
 Flag = Annotated[bool, Parameter(negative=())]
 _FILES_SHOWN = 8

@@ -31,8 +31,8 @@ def export(
         A TOML file that declares elements of your own.
     """
     from hydrobit.export import source_code
-    from hydrobit.files import protect, write_text
-    from hydrobit.models.storage import model_file
+    from hydrobit.models.toml_io import model_file
+    from hydrobit.runtime.files import protect, write_text
 
     protect(out, [model_file(model), elements])
     use_elements(elements)

@@ -9,7 +9,7 @@ from hydrobit.cli.data import DataOptions
 from hydrobit.cli.options import FitOptions, SearchOptions
 
 if TYPE_CHECKING:
-    from hydrobit.workflows.fitting import Job
+    from hydrobit.uses.fit import Job
 
 
 def discover(
@@ -25,7 +25,7 @@ def discover(
     files
         The catchment's data. Several files are joined on their dates.
     """
-    from hydrobit.workflows.fitting import prepare
+    from hydrobit.uses.fit import prepare
 
     _run(prepare(None, data.read(files), **fit.settings(), **search.settings()), fit, "Searching")
 
@@ -49,7 +49,7 @@ def calibrate(
     restarts
         Independent searches. By default 1, 4 or 8, by effort.
     """
-    from hydrobit.workflows.fitting import prepare
+    from hydrobit.uses.fit import prepare
 
     _run(prepare(model, data.read(files), restarts=restarts, **fit.settings()), fit, "Fitting")
 

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 from hydrobit import records
 from hydrobit.cli.data import DataOptions
 from hydrobit.errors import warn
-from hydrobit.files import to_json
+from hydrobit.runtime.files import to_json
 
 
 def inspect(

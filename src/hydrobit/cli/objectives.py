@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hydrobit.cli.data import DataOptions
 from hydrobit.cli.options import Flag
-from hydrobit.search.options import Effort
+from hydrobit.fitting.settings import Effort
 
 
 def objectives(

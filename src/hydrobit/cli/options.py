@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from hydrobit.errors import InputError
-from hydrobit.search.options import DEFAULT_OBJECTIVE, Effort, LibraryName, MethodName
+from hydrobit.fitting.settings import DEFAULT_OBJECTIVE, Effort, LibraryName, MethodName
 
 Assignments = Annotated[tuple[str, ...], Parameter(name="--set", negative=())]
 Flag = Annotated[bool, Parameter(negative=())]
@@ -141,6 +141,6 @@ class SearchOptions:
 
 def use_elements(path: Path | None) -> None:
     if path:
-        from hydrobit.models.storage import load_elements
+        from hydrobit.models.toml_io import load_elements
 
         load_elements(path)

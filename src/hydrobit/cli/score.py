@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from hydrobit.errors import InputError
-from hydrobit.files import to_json
+from hydrobit.runtime.files import to_json
 
 if TYPE_CHECKING:
     from hydrobit.scores.observed import Array

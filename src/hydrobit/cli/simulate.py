@@ -46,9 +46,9 @@ def simulate(
     force
         Replace a file that is not an earlier output of this command.
     """
-    from hydrobit.files import protect, write_table
-    from hydrobit.models.storage import model_file
-    from hydrobit.workflows import simulate as running
+    from hydrobit.models.toml_io import model_file
+    from hydrobit.runtime.files import protect, write_table
+    from hydrobit.uses import simulate as running
 
     if ensemble and (values or from_state or save_state):
         raise InputError(

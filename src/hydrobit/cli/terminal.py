@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from hydrobit.records import Record
-    from hydrobit.search.findings import Findings
+    from hydrobit.results.findings import Findings
 
 
 def say(text: str) -> None:

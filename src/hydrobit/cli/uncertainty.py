@@ -32,7 +32,7 @@ def glue(
         Sets to draw uniformly. By default 2,000, 20,000 or 200,000, by effort.
     """
     from hydrobit.cli.terminal import introduce, progress_bar, show_frame
-    from hydrobit.workflows.uncertainty import glue
+    from hydrobit.uses.uncertainty import glue
 
     record, out = data.read(files), fit.out or Path("hydrobit-glue")
     introduce(record)
@@ -74,7 +74,7 @@ def pareto(
         Two to four scores, separated by commas.
     """
     from hydrobit.cli.terminal import introduce, progress_bar, show_frame
-    from hydrobit.workflows.uncertainty import pareto
+    from hydrobit.uses.uncertainty import pareto
 
     record, out = data.read(files), fit.out or Path("hydrobit-pareto")
     introduce(record)

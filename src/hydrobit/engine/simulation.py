@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hydrobit.engine.forcing import Array, forcing_of
-from hydrobit.engine.machine import State, machine
+from hydrobit.engine.compiled import State, machine
+from hydrobit.engine.inputs import Array, forcing_of
 from hydrobit.errors import HydrobitError, InputError
-from hydrobit.files import to_json, write_text
 from hydrobit.models import Model
 from hydrobit.models.wiring import wire
 from hydrobit.records import Record
+from hydrobit.runtime.files import to_json, write_text
 
 STATE_FORMAT = 1
 

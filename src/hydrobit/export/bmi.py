@@ -10,11 +10,11 @@ import pandas as pd
 from pydantic import BaseModel, Field, NaiveDatetime, ValidationError
 
 from hydrobit import models, records
-from hydrobit.engine.forcing import Array, forcing_from, forcing_of
-from hydrobit.engine.machine import machine
+from hydrobit.engine.compiled import machine
+from hydrobit.engine.inputs import Array, forcing_from, forcing_of
 from hydrobit.engine.simulation import parameter_sets
 from hydrobit.errors import HydrobitError, InputError, optional, unknown
-from hydrobit.models.storage import load_elements, model_file, read_toml
+from hydrobit.models.toml_io import load_elements, model_file, read_toml
 from hydrobit.models.wiring import wire
 
 Interface: Any = optional("bmipy", "bmi").Bmi

@@ -6,8 +6,9 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from hydrobit.engine import forcing, solver
-from hydrobit.engine.machine import machine
+from hydrobit.engine import inputs as forcing
+from hydrobit.engine.compiled import machine
+from hydrobit.engine.compiler import solver
 from hydrobit.engine.simulation import parameter_sets
 from hydrobit.export import latex
 from hydrobit.export.printing import CPrinter, PythonPrinter, comment

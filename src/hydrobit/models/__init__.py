@@ -2,9 +2,9 @@
 
 from hydrobit.models.element import Element, Lag, Option, Parameter, Role
 from hydrobit.models.elements import ELEMENTS, register
+from hydrobit.models.model import Model
 from hydrobit.models.named import NAMED, SUPERFLEX
-from hydrobit.models.storage import ModelLike, model
-from hydrobit.models.value import Model
+from hydrobit.models.toml_io import ModelLike, model
 
 __all__ = [
     "ELEMENTS",

@@ -12,7 +12,7 @@ from hydrobit.models.elements.arithmetic import SIGNS
 from hydrobit.models.tree import Part, Path, labels
 
 if TYPE_CHECKING:
-    from hydrobit.models.value import Model
+    from hydrobit.models.model import Model
 
 _INK, _SOFT, _WATER, _SIDE = "#1d2733", "#55626f", "#0072B2", "#b34f00"
 _FILLS = {

@@ -8,8 +8,8 @@ from itertools import count
 from hydrobit.models.element import FORCING, Element, Role
 from hydrobit.models.elements.arithmetic import SIGNS
 from hydrobit.models.equations import Equations, resolve
+from hydrobit.models.model import Model
 from hydrobit.models.tree import Path
-from hydrobit.models.value import Model
 
 _WEATHER = Element(
     "weather", Role.JUNCTION, "", "", {"outflow": "precipitation", "unmet_demand": "pet"}

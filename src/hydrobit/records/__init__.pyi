@@ -1,4 +1,4 @@
-from .folders import catchments as catchments
+from .formats.folders import catchments as catchments
 from .reading import example as example
 from .reading import read as read
 from .reading import read_columns as read_columns

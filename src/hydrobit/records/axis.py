@@ -7,9 +7,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hydrobit.errors import InputError
-from hydrobit.records.dates import Seconds, Stamps, stamp_text
+from hydrobit.records.formats.dates import Seconds, Stamps, stamp_text
+from hydrobit.records.formats.table import Column, Floats, Table
 from hydrobit.records.record import Origin
-from hydrobit.records.table import Column, Floats, Table
 from hydrobit.records.units import DAY
 
 MAX_STEPS = 10_000_000

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from hydrobit.errors import InputError
+from hydrobit.records.columns import MOST_RAIN
 from hydrobit.records.evaporation import radiation_limit
-from hydrobit.records.names import key
+from hydrobit.records.formats.names import key
 from hydrobit.records.record import Record
 from hydrobit.records.units import parse_unit
-from hydrobit.records.variables import MOST_RAIN
 
 _LOWEST_RATIO, _HIGHEST_RATIO = 0.002, 1.5
 _UNITS = "--discharge-unit (mm, m3/s, l/s or ft3/s)"

@@ -7,7 +7,7 @@ import pandas as pd
 
 from hydrobit.errors import InputError
 from hydrobit.records.axis import Axis
-from hydrobit.records.table import Floats, Table
+from hydrobit.records.formats.table import Floats, Table
 from hydrobit.records.units import DAY
 
 

@@ -12,17 +12,18 @@ import numpy as np
 import pandas as pd
 
 from hydrobit.errors import InputError, unknown, warn
-from hydrobit.records import evaporation, folders
+from hydrobit.records import evaporation
 from hydrobit.records.axis import Axis, Series, on_clock, resample, splice, step_text
 from hydrobit.records.checks import doubts
-from hydrobit.records.dates import read_stamps, stamp_text
-from hydrobit.records.names import roles
+from hydrobit.records.columns import LARGEST_AREA, extract, given_unit, select_gauge
+from hydrobit.records.formats import folders
+from hydrobit.records.formats.dates import read_stamps, stamp_text
+from hydrobit.records.formats.names import roles
+from hydrobit.records.formats.sources import open_table
+from hydrobit.records.formats.table import Floats, Table, listing
 from hydrobit.records.options import Options
 from hydrobit.records.record import VARIABLES, Origin, Record
-from hydrobit.records.sources import open_table
-from hydrobit.records.table import Floats, Table, listing
 from hydrobit.records.units import DAY, parse_unit
-from hydrobit.records.variables import LARGEST_AREA, extract, given_unit, select_gauge
 
 _WEEK = 7 * DAY
 

@@ -7,7 +7,7 @@ make a Figure from pandas objects, and `figures` from a result.
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from hydrobit.search.findings import Findings
+    from hydrobit.results.findings import Findings
 
 
 def page(findings: "Findings") -> str:

@@ -9,7 +9,7 @@ from hydrobit.report.document import Block, Items, Table, Tiles, cell
 from hydrobit.report.hydrology import telling_period
 
 if TYPE_CHECKING:
-    from hydrobit.search.findings import Findings
+    from hydrobit.results.findings import Findings
 
 _BRIEF = {"nse": "NSE", "kge": "KGE", "log_nse": "log NSE"}
 

@@ -8,8 +8,8 @@ from typing import Any
 import vl_convert
 
 from hydrobit.errors import unknown
-from hydrobit.files import to_json, write_bytes, write_text
 from hydrobit.report.kept import kept
+from hydrobit.runtime.files import to_json, write_bytes, write_text
 
 Spec = dict[str, Any]
 

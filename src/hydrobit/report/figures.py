@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 
 from hydrobit.errors import InputError, unknown
-from hydrobit.front import non_dominated
 from hydrobit.report import charts, hydrographs, hydrology
 from hydrobit.report.figure import Figure
 from hydrobit.report.hydrology import flow_unit
+from hydrobit.scores.front import non_dominated
 
 if TYPE_CHECKING:
-    from hydrobit.search.findings import Findings
+    from hydrobit.results.findings import Findings
 
 _SERIES = {"observed": charts.OBSERVED, "ensemble": "Ensemble", "simulated": "Model"}
 _COSTS = {

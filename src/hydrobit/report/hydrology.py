@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from hydrobit.engine.forcing import Array
+from hydrobit.engine.inputs import Array
 from hydrobit.scores import SCORES, Observed, Pair
 
 if TYPE_CHECKING:
     from hydrobit.records import Record
-    from hydrobit.search.findings import Findings
+    from hydrobit.results.findings import Findings
 
 YEAR = 365.25
 WHOLE = 0.8

@@ -7,7 +7,7 @@ from hashlib import sha256
 from platformdirs import user_cache_path
 
 from hydrobit.errors import HydrobitError
-from hydrobit.files import write_text
+from hydrobit.runtime.files import write_text
 
 
 def kept(key: str, make: Callable[[], str]) -> str:

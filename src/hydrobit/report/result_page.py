@@ -10,7 +10,7 @@ from hydrobit.report.answer import counted
 from hydrobit.report.document import CITATIONS, Block, Code, Items, Section, Table, document
 
 if TYPE_CHECKING:
-    from hydrobit.search.findings import Findings
+    from hydrobit.results.findings import Findings
 
 _DURATION = {
     "fhv": "High flows, FHV",

@@ -17,7 +17,7 @@ from hydrobit.report.hydrology import per_year
 from hydrobit.report.kept import kept
 
 if TYPE_CHECKING:
-    from hydrobit.search.findings import Findings
+    from hydrobit.results.findings import Findings
 
 
 def overview(result: "Findings") -> Section:

@@ -14,15 +14,15 @@ import pandas as pd
 import tomli_w
 
 from hydrobit import records, scores
+from hydrobit.comparison.comparison import Comparison, Judge, Metering, Progress, evaluate
+from hydrobit.comparison.contestant import Site
+from hydrobit.comparison.plan import read_plan
 from hydrobit.cost.process import TIME_LIMIT
 from hydrobit.errors import HydrobitError, InputError, optional, warn
-from hydrobit.files import write_bytes, write_text
-from hydrobit.journal import Journal
 from hydrobit.report.comparison import event
+from hydrobit.runtime.checkpoint import Journal
+from hydrobit.runtime.files import write_bytes, write_text
 from hydrobit.studies import fitting
-from hydrobit.studies.comparison import Comparison, Judge, Metering, Progress, evaluate
-from hydrobit.studies.comparison_file import read_plan
-from hydrobit.studies.contestant import Site
 
 SOURCE = (
     "https://raw.githubusercontent.com/KIT-HYD/model-evaluation/"

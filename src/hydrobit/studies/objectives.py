@@ -10,20 +10,20 @@ from typing import Any
 
 import pandas as pd
 
-from hydrobit.engine.forcing import forcing_of
-from hydrobit.engine.machine import worker_count
+from hydrobit.engine.compiled import worker_count
+from hydrobit.engine.inputs import forcing_of
 from hydrobit.errors import InputError
-from hydrobit.files import write_table, write_text
-from hydrobit.journal import Journal
+from hydrobit.fitting.fitter import Progress, Workshop, one_thread_each, seed_of
+from hydrobit.fitting.problem import Candidate
+from hydrobit.fitting.settings import Effort
 from hydrobit.models import Model, model
 from hydrobit.records import Record
+from hydrobit.runtime.checkpoint import Journal
+from hydrobit.runtime.files import write_table, write_text
 from hydrobit.scores import PAPER_OBJECTIVES
-from hydrobit.search.glue import Glue, glue_of, uniform_points, weigh
-from hydrobit.search.options import Effort
-from hydrobit.search.pooling import pooled_glue, score_table
-from hydrobit.search.problem import Candidate
-from hydrobit.search.workshop import Progress, Workshop, one_thread_each, seed_of
 from hydrobit.studies.recovery import Trial, run_all, synthetic
+from hydrobit.uncertainty.glue import Glue, glue_of, uniform_points, weigh
+from hydrobit.uncertainty.pooling import pooled_glue, score_table
 
 YEARS = 5
 METHODS = ("default", "paper")

@@ -3,11 +3,11 @@
 import pandas as pd
 
 from hydrobit.engine.simulation import flows, parameter_sets
+from hydrobit.fitting.space import Space
 from hydrobit.models import model
 from hydrobit.report.charts import OBSERVED, bars, boxes, flow_duration
 from hydrobit.report.document import CITATIONS, Block, Code, Items, Section, Table, document
 from hydrobit.report.hydrographs import hydrograph
-from hydrobit.search.space import Space
 from hydrobit.studies.objectives import Case, glue_table
 
 UNIT = "mm per step"

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from hydrobit.discovery.search import evolved
 from hydrobit.engine.simulation import flows, parameter_sets
-from hydrobit.journal import Journal
+from hydrobit.fitting.fitter import Workshop, one_thread_each, seed_of
 from hydrobit.models import Model
 from hydrobit.records import Record
-from hydrobit.search.discovery import evolved
-from hydrobit.search.workshop import Workshop, one_thread_each, seed_of
-from hydrobit.workflows.fitting import Job, prepare
+from hydrobit.runtime.checkpoint import Journal
+from hydrobit.uses.fit import Job, prepare
 
 WARM_UP_DAYS = 90
 NOISE_PERSISTENCE = 0.8

@@ -1,0 +1,1 @@
+"""Many catchments in one run."""

@@ -1,0 +1,63 @@
+"""A catchment's row in `results.csv`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from hydrobit.models import NAMED
+from hydrobit.models.model import parse_model
+from hydrobit.records import Record
+from hydrobit.results.assessment import BRIEF
+
+_KINDS = {"simulated": "", "ensemble": "ensemble_", "baseline": "baseline_"}
+_COUNTS = ("parameters", "structures_tried", "evaluations", "seed", "cautions")
+_COLUMNS = (
+    *("catchment", "status", "model", "name", "structure"),
+    *(f"{p}_{k}{s}" for p in ("calibration", "validation") for k in _KINDS.values() for s in BRIEF),
+    *("aridity", "snow_fraction", "size_bits", *_COUNTS, "processes", "folder"),
+)
+
+
+def climate(record: Record) -> dict[str, float]:
+    """PET over precipitation, and the share of precipitation that falls below 0 °C."""
+    data, found = record.data, {}
+    if (rain := float(data["precipitation"].sum())) > 0:
+        if "pet" in data:
+            found["aridity"] = float(data["pet"].sum()) / rain
+        if "temperature" in data:
+            found["snow_fraction"] = (
+                float(data["precipitation"][data["temperature"] < 0].sum()) / rain
+            )
+    return found
+
+
+def findings(folder: Path) -> dict[str, Any]:
+    """From the files, so that a result that is kept gives the same row as a new one."""
+    summary = json.loads((folder / "summary.json").read_bytes())
+    model = summary["model"]
+    parts = [item for item, _, _ in parse_model(model["structure"]).parts()]
+    processes = {item.element.name for item in parts}
+    processes |= {f"{item.element.name}({option})" for item in parts for option in item.options}
+    row = {name: model[name] for name in ("name", "structure", "size_bits")}
+    row |= {name: summary[name] for name in ("structures_tried", "evaluations")}
+    row |= {
+        "parameters": len(model["parameters"]),
+        "seed": summary["settings"]["seed"],
+        "cautions": len(summary["cautions"]) + len(summary["data"]["warnings"]),
+        "processes": " ".join(sorted(processes)),
+    }
+    for period, scores in summary["scores"].items():
+        row |= {f"{period}_{k}{s}": scores[kind][s] for kind, k in _KINDS.items() for s in BRIEF}
+    if summary["run"]["model"] is None:
+        tried = pd.read_csv(folder / "candidates.csv")
+        for rival in tried.dropna(subset="name").to_dict("records"):
+            row[f"{rival['name']}_validation_nse"] = rival.get("validation_nse")
+    return row
+
+
+def table_of(rows: list[dict[str, Any]]) -> pd.DataFrame:
+    table = pd.DataFrame(rows)
+    rivals = [column for name in NAMED if (column := f"{name}_validation_nse") in table]
+    return table.reindex(columns=[*_COLUMNS, *rivals]).astype(dict.fromkeys(_COUNTS, "Int64"))

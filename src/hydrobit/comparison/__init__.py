@@ -1,0 +1,1 @@
+"""Any programs and models side by side, in bits."""

@@ -1,0 +1,237 @@
+"""Comparing any programs and hydrobit models by loss, cost and size, all in bits."""
+
+import hashlib
+import math
+import os
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from hydrobit import scores
+from hydrobit.comparison import contestant
+from hydrobit.comparison.contestant import Site
+from hydrobit.comparison.plan import Native, Plan, Program, read_plan
+from hydrobit.cost.meter import check_repeats, cost, meters
+from hydrobit.cost.process import TIME_LIMIT, check_time_limit
+from hydrobit.errors import HydrobitError, HydrobitWarning, InputError
+from hydrobit.runtime.checkpoint import Journal
+from hydrobit.runtime.files import to_json, write_table, write_text
+from hydrobit.scores.front import non_dominated
+
+if TYPE_CHECKING:
+    from hydrobit.report.figure import Figure
+
+Progress = Callable[[str], None]
+COLUMNS = (
+    *("model", "information_loss", "io_bits", "memory_bits", "size_bits", "nse", "code_length"),
+    *("shuffled", "description_bits", "pareto", "io_runtime_bits", "io_spread_bits"),
+    *("memory_spread_bits", "formula_operations", "formula_memory_bits", "size_from"),
+    *("status", "notes"),
+)
+
+
+@dataclass(frozen=True)
+class Metering:
+    """How costs are measured. `meter` is "io", "memory", "both" or "none"."""
+
+    meter: str = "both"
+    repeats: int = 1
+    time_limit: float = TIME_LIMIT
+
+    def __post_init__(self) -> None:
+        check_repeats(self.repeats)
+        check_time_limit(self.time_limit)
+        self.names()
+
+    def names(self) -> list[str]:
+        return [] if self.meter == "none" else meters(self.meter)
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """What the results depend on. A longer time limit only completes them."""
+        return {"meter": self.meter, "repeats": self.repeats}
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """A row of `table` and a column of `simulations` for each model."""
+
+    table: pd.DataFrame
+    observed: "pd.Series[float]"
+    simulations: pd.DataFrame
+    summary: dict[str, Any]
+    unit: str = "unit of the observations"
+    title: str = "Comparison of models"
+    flood: "Figure | None" = None
+
+    def figure(self) -> "Figure":
+        """Loss against cost: figure 4 of Azmi et al. (2021), and the same with better measures."""
+        from hydrobit.report.charts import stacked
+        from hydrobit.report.comparison import loss_against_cost
+
+        return stacked(*loss_against_cost(self.table, self.summary["entropy"]))
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        from hydrobit.report.comparison import page
+
+        folder = Path(folder)
+        flows = pd.concat([self.observed.rename("observed"), self.simulations], axis=1)
+        write_table(folder / "simulations.csv", flows, index=flows.index.name == "date")
+        write_text(folder / "summary.json", to_json(self.summary))
+        write_table(folder / "table.csv", self.table)
+        save_figure(folder / "figure4.png", self.figure())
+        if self.flood:
+            save_figure(folder / "figure3.png", self.flood)
+        found = self.table, self.observed, self.simulations, self.summary
+        report = page(self.title, *found, unit=self.unit, more=[self.flood] if self.flood else [])
+        write_text(folder / "report.html", report)
+
+
+def compare(
+    path: str | os.PathLike[str],
+    *,
+    meter: str = "both",
+    repeats: int = 1,
+    time_limit: float = TIME_LIMIT,
+    out: str | os.PathLike[str] | None = None,
+    force: bool = False,
+    progress: Progress = lambda message: None,
+) -> Comparison:
+    """Run, score and meter the models of a TOML file. Its commands run with your rights.
+
+    A model that fails gets the reason as its `status`, and the others go on. With `out`, the
+    result is saved there, and a rerun meters only the models that are new or have changed.
+    """
+    path = Path(path).resolve()
+    plan, metering = read_plan(path), Metering(meter, repeats, time_limit)
+    site = Site.read(plan.observations, path.parent)
+    judge = Judge(plan, site, metering)
+    identity = {
+        "models file": path.name,
+        "observations": hashlib.sha256(site.observed.to_numpy().tobytes()).hexdigest(),
+        "scoring": plan.observations.model_dump(),
+        **metering.identity,
+    }
+    with Journal(None if out is None else Path(out), identity, force) as journal:
+        result = evaluate(plan, judge, journal, progress)
+        if out is not None:
+            result.save(out)
+    return result
+
+
+def evaluate(plan: Plan, judge: "Judge", journal: Journal, progress: Progress) -> Comparison:
+    site, metering = judge.site, judge.metering
+    rows, flows = [], {}
+    for number, model in enumerate(plan.models, 1):
+        progress(f"Model {model.name} ({number} of {len(plan.models)})")
+        row: dict[str, Any] = {"model": model.name, "status": "ok", "notes": ""}
+        # The row fills as the work goes, so that a meter's failure does not lose the scores.
+        with TemporaryDirectory(prefix="hydrobit-") as scratch:
+            try:
+                row |= contestant.size_and_counts(model, site)
+                program = contestant.as_program(model, site, Path(scratch))
+                flows[model.name] = flow = judge.simulate(program, site)
+                row |= judge.score(flow, judge.predictive(model, flow))
+                row["description_bits"] = (
+                    row.get("size_bits", math.nan) + judge.scored.count() * row["code_length"]
+                )
+                key = contestant.fingerprint(model, site, flow)
+                for name in metering.names():
+                    columns, notes = journal.recall(
+                        f"{name} {key}", partial(judge.measure, program, name)
+                    )
+                    row |= columns | {"notes": " ".join([row["notes"], *notes]).strip()}
+            except (HydrobitError, OSError, ValueError) as error:
+                row["status"] = " ".join(str(error).split())
+        rows.append(row)
+
+    table = pd.DataFrame(rows, columns=list(COLUMNS))
+    front = ["code_length", *(f"{name}_bits" for name in metering.names()[-1:]), "size_bits"]
+    table["pareto"] = non_dominated(table[front].fillna({"size_bits": math.inf}))
+    summary = {
+        "steps": len(site.observed),
+        "scored_steps": judge.scored.count(),
+        "bins": len(judge.edges) - 1,
+        "uniform": math.log2(len(judge.edges) - 1),
+        "entropy": judge.entropy,
+        "pareto_over": front,
+        **metering.identity,
+    }
+    unit = "mm per step" if plan.observations.record else Comparison.unit
+    return Comparison(table, site.observed, pd.DataFrame(flows, site.observed.index), summary, unit)
+
+
+class Judge:
+    """Scores and meters every model on the same rows and bins."""
+
+    def __init__(self, plan: Plan, site: Site, metering: Metering) -> None:
+        self.site, self.metering, self.rules = site, metering, plan.observations
+        self.first = self.rules.warm_up_rows + self.rules.calibration_rows
+        self.scored = site.observed.iloc[self.first :]
+        if self.scored.count() < 2:
+            raise InputError(
+                f"Under two observations are left to score, of {len(site.observed)} rows. "
+                "Lower warm_up_rows or calibration_rows, or give a longer record."
+            )
+        paper = self.rules.bins == "paper"
+        self.edges = scores.paper_bins() if paper else scores.choose_bins(self.scored.to_numpy())
+        self.entropy = scores.entropy(self.scored.to_numpy(), self.edges)
+        folder = self.rules.calibration_folder
+        self.calibration = Site.read(self.rules, site.folder / folder) if folder else None
+
+    def simulate(self, program: Program, site: Site) -> "pd.Series[float]":
+        return contestant.simulate(program, site, self.metering.time_limit, self.rules.warm_up_rows)
+
+    def predictive(
+        self, model: Program | Native, flow: "pd.Series[float]"
+    ) -> scores.Predictive | None:
+        """The spread of the model's errors in the calibration period, if there is one."""
+        if site := self.calibration:
+            with TemporaryDirectory(prefix="hydrobit-") as scratch:
+                flow = self.simulate(contestant.as_program(model, site, Path(scratch)), site)
+            rows = slice(self.rules.warm_up_rows, None)
+        elif self.rules.calibration_rows:
+            site, rows = self.site, slice(self.rules.warm_up_rows, self.first)
+        else:
+            return None
+        observed, simulated = site.observed.to_numpy()[rows], flow.to_numpy()[rows]
+        return scores.Predictive.fit(observed=observed, simulated=simulated)
+
+    def score(
+        self, flow: "pd.Series[float]", predictive: scores.Predictive | None
+    ) -> dict[str, Any]:
+        pair: dict[str, Any] = {
+            "observed": self.scored.to_numpy(),
+            "simulated": flow.to_numpy()[self.first :],
+        }
+        bits = scores.bits(**pair, edges=self.edges, predictive=predictive)
+        return bits | {"nse": scores.score(**pair)["nse"]}
+
+    def measure(self, program: Program, name: str) -> tuple[dict[str, float], list[str]]:
+        """One meter's columns, and what it warned of."""
+        with warnings.catch_warnings(
+            record=True, action="always", category=HydrobitWarning
+        ) as said:
+            counts = cost(
+                program.command,
+                meter=name,
+                repeats=self.metering.repeats,
+                steps=len(self.site.observed),
+                time_limit=self.metering.time_limit,
+                folder=self.site.folder,
+            )[name]
+        columns = {f"{name}_bits": counts["total_bits"]}
+        columns[f"{name}_spread_bits"] = counts["spread_bits"]
+        if name == "io":
+            columns["io_runtime_bits"] = counts["parts"]["runtime"]
+        return columns, list(dict.fromkeys(str(warning.message) for warning in said))
+
+
+def save_figure(path: Path, figure: "Figure") -> None:
+    figure.save(path, dpi=150)

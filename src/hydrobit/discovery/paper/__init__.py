@@ -1,0 +1,1 @@
+"""The function set and the genetic programming of Chadalawada and Babovic (2019)."""

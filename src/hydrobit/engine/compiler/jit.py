@@ -1,0 +1,77 @@
+"""Turning intermediate code into machine code. The only module that calls LLVM."""
+
+import ctypes
+import threading
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import llvmlite.binding as llvm
+
+from hydrobit.engine.compiler.ir import Code
+
+Function = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64)
+_LOCK = threading.Lock()
+
+
+@dataclass(eq=False)
+class Processor:
+    """A processor to compile for, with the functions compiled so far."""
+
+    triple: str
+    name: str
+    features: str = ""
+    _addresses: dict[Hashable, int] = field(default_factory=dict)
+    _engine: Any = None
+
+    @property
+    def register_bits(self) -> int:
+        return 512 if "+avx512f" in self.features else 256 if "+avx" in self.features else 128
+
+    def _machine(self) -> Any:
+        llvm.initialize_all_targets()
+        llvm.initialize_all_asmprinters()
+        target = llvm.Target.from_triple(self.triple)
+        return target.create_target_machine(self.name, self.features, opt=1, jit=True)
+
+    def _module(self, machine: Any, text: str) -> Any:
+        module = llvm.parse_assembly(text)
+        module.triple, module.data_layout = self.triple, str(machine.target_data)
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_sroa_pass()
+        passes.run(module, llvm.create_pass_builder(machine, llvm.PipelineTuningOptions()))
+        return module
+
+    def assembly(self, code: Code) -> str:
+        machine = self._machine()
+        return str(machine.emit_assembly(self._module(machine, code.function("kernel"))))
+
+    def address(self, write: Callable[..., None], lanes: int, bits: int, *arguments: Any) -> int:
+        """The function that `write(code, *arguments)` writes, compiled on first use."""
+        key = (write, lanes, bits, *arguments)
+        if key not in self._addresses:
+            with _LOCK:
+                if key not in self._addresses:
+                    code = Code(lanes, bits)
+                    write(code, *arguments)
+                    self._addresses[key] = self._compile(code)
+        return self._addresses[key]
+
+    def _compile(self, code: Code) -> int:
+        if self._engine is None:
+            self._passes_machine = self._machine()
+            self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), self._machine())
+        name = f"kernel{len(self._addresses)}"
+        module = self._module(self._passes_machine, code.function(name))
+        self._engine.add_module(module)
+        self._engine.finalize_object()
+        address = self._engine.get_function_address(name)
+        self._engine.remove_module(module)
+        return int(address)
+
+
+@cache
+def host() -> Processor:
+    features = llvm.get_host_cpu_features().flatten()
+    return Processor(llvm.get_process_triple(), llvm.get_host_cpu_name(), features)

@@ -1,0 +1,1 @@
+"""Fitting the parameters of one structure to the calibration period."""

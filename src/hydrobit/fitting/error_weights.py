@@ -1,0 +1,43 @@
+"""Weighting a sum of squares so that a few badly measured storms cannot decide a fit.
+
+Rain gauges miss some storms and exaggerate others, and errors come in spells. Giving each step
+the inverse of the error variance around it is the likelihood for such errors. It costs a little
+NSE in calibration and gains more on unseen years.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from hydrobit.fitting.problem import Problem
+from hydrobit.models import Model
+
+WINDOW_DAYS = 45
+FLOOR = 0.3
+"""A share of the mean error variance that every step is assumed to have."""
+
+
+def steadied(problem: Problem, pilots: list[Model]) -> Problem:
+    """The problem with weights from the errors of the pilots' mean flow.
+
+    Only sums of squares can be weighted. Steps under a day are left alone too: they resolve the
+    floods, and weighting those down cost skill on unseen years.
+    """
+    observed, squares = problem.observed, problem.objective.squares
+    if not squares or problem.forcing.step_days < 1:
+        return problem
+    flow = np.mean(
+        [problem.pair_of(pilot).simulated[:, 0] for pilot in pilots], axis=0, dtype=float
+    )
+    half = WINDOW_DAYS // 2
+    steps = np.arange(observed.n)
+    first, last = (steps - half).clip(0), (steps + half + 1).clip(max=observed.n)
+    weights = {}
+    for kind in squares:
+        errors = observed.transformed(kind, flow) - observed.transformed(kind, observed.values)
+        errors = np.square(errors) + 1e-30
+        sums = np.concatenate([[0], errors.cumsum()])
+        inverse = 1 / ((sums[last] - sums[first]) / (last - first) / errors.mean() + FLOOR)
+        # Scaled so that the pilots' weighted loss equals their plain one.
+        weights[kind] = inverse * errors.mean() / (inverse * errors).mean()
+    return replace(problem, weights=weights)

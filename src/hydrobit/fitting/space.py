@@ -1,0 +1,66 @@
+"""A structure's free parameters as a unit cube."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from hydrobit.engine.inputs import Array
+from hydrobit.errors import InputError
+from hydrobit.models import Model, Parameter
+
+Ranges = Mapping[str, tuple[float, float]]
+"""Ranges that replace the usual ones. A range of no width fixes its parameter."""
+
+
+def ranged(model: Model, step_days: float, ranges: Ranges) -> dict[str, Parameter]:
+    """The parameters with the ranges that a search uses."""
+    parameters = model.definitions
+    for name, parameter in parameters.items():
+        if name in ranges:
+            (low, high), (least, most) = ranges[name], parameter.limits
+            if not least <= low <= high <= most:
+                raise InputError(
+                    f"{name} cannot range from {low:g} to {high:g}. "
+                    f"Give the lower end first, both within {least:g} and {most:g}."
+                )
+            parameters[name] = replace(parameter, low=low, high=high)
+        elif parameter.duration:
+            parameters[name] = replace(parameter, low=max(parameter.low, step_days))
+    return parameters
+
+
+class Space:
+    def __init__(self, model: Model, step_days: float, ranges: Ranges) -> None:
+        self.model = model
+        self.parameters = ranged(model, step_days, ranges)
+        self.free = {name: p for name, p in self.parameters.items() if p.low < p.high}
+        self._columns = [i for i, name in enumerate(self.parameters) if name in self.free]
+        self._fixed = np.array([p.low for p in self.parameters.values()], float)
+        self._log = np.array([p.log for p in self.free.values()], bool)
+        self._ends = np.array([(p.low, p.high) for p in self.free.values()], float).reshape(-1, 2).T
+        self._scaled_ends = self._ends.copy()
+        self._scaled_ends[:, self._log] = np.log(self._ends[:, self._log])
+        self.typical = self.point({})
+        self.spread = np.array([p.spread for p in self.free.values()], float)
+
+    def __len__(self) -> int:
+        return len(self.free)
+
+    def point(self, values: Mapping[str, float]) -> Array:
+        """The point of these values, and of typical ones where none is given."""
+        places = [p.scaled(values.get(name, p.typical)) for name, p in self.free.items()]
+        return np.array(places, float).clip(0, 1)
+
+    def values(self, points: Array) -> Array:
+        """All parameters [set, parameter] at points [set, free parameter]."""
+        low, high = self._scaled_ends
+        free = low + points * (high - low)
+        np.exp(free, out=free, where=self._log)
+        values: Array = np.tile(self._fixed, (len(points), 1))
+        values[:, self._columns] = np.clip(free, *self._ends)
+        return values
+
+    def model_at(self, point: Array) -> Model:
+        values = self.values(point[None])[0].tolist()
+        return self.model.with_parameters(dict(zip(self.parameters, values, strict=True)))

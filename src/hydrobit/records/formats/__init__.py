@@ -1,0 +1,1 @@
+"""Files and data sets as tables of named columns."""

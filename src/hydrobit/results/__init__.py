@@ -1,0 +1,1 @@
+"""A fit's result: its ensemble, scores, checks and folder."""

@@ -1,0 +1,1 @@
+"""Files, checkpoints, progress, and the runner that spreads work over cores and machines."""

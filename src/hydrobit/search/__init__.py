@@ -1,1 +1,0 @@
-"""Fitting parameters, evolving structures, choosing among them, and their uncertainty."""

@@ -1,0 +1,132 @@
+"""GLUE: a band from all the parameter sets that behave well enough."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from hydrobit.engine.compiled import machine
+from hydrobit.engine.inputs import Array, Forcing
+from hydrobit.errors import InputError
+from hydrobit.fitting.fitter import Workshop, seed_of
+from hydrobit.fitting.problem import Problem
+from hydrobit.fitting.space import Space
+from hydrobit.scores import SCORES, band_scores, objective, signatures, sis, weighted_quantiles
+
+MOST_SAMPLES = 10_000_000
+MOST_VALUES = 20_000_000
+"""The flows that a band is made from. More behavioural sets are resampled by weight to fit."""
+PINNED = 0.45
+"""A parameter is pinned down if 90% of the weight lies in less than this share of its range,
+which is half of what sets drawn at random cover."""
+_LEVELS = (0.05, 0.5, 0.95)
+
+
+@dataclass(frozen=True, eq=False)
+class Glue:
+    band: pd.DataFrame
+    """Observed flow and the weighted 5, 50 and 95% quantiles, for every row of the record."""
+    parameters: pd.DataFrame
+    """Each parameter's quantiles in its unit and scaled to 0..1, and whether it is pinned down."""
+    sets: pd.DataFrame
+    """The behavioural sets, with their likelihood and weight."""
+    tried: int
+    scores: dict[str, dict[str, float | None]] = field(default_factory=dict)
+    """The `summary` of each period."""
+
+    def summary(self, rows: Array | slice = slice(None)) -> dict[str, float | None]:
+        """The share of observations outside the band, and its mean width."""
+        band = self.band[rows]
+        found = band_scores(observed=band["observed"], lower=band["lower"], upper=band["upper"])
+        outside = None if found["coverage"] is None else 1 - found["coverage"]
+        return {"outside": outside, "width": found["width"]}
+
+
+def uniform_points(space: Space, samples: int, seed: int) -> Array:
+    if not 2 <= samples <= MOST_SAMPLES:
+        raise InputError(f"--samples must lie between 2 and {MOST_SAMPLES:,}.")
+    return np.random.default_rng(seed_of(seed)).random((samples, len(space)), np.float32)
+
+
+def weigh(
+    problem: Problem,
+    space: Space,
+    points: Array,
+    likelihood: str,
+    threshold: float | None,
+    workshop: Workshop,
+) -> tuple[Array, Array]:
+    """Each set's likelihood, and its weight: the margin by which it beats the threshold.
+
+    The threshold is 0 for SIS, and for a score by default that which the best tenth meets.
+    """
+    by_sis = likelihood.lower() == "sis"
+    score = None if by_sis else SCORES.named(likelihood)
+    width = int(np.clip(1_000_000 // len(problem.forcing) // 64 * 64, 64, 256))
+
+    def measure(first: int) -> Array:
+        pair = problem.pair(space, points[first : first + width].astype(float), 64)
+        if len(points) > 1000:
+            workshop.progress(first / len(points), f"{first:,} sets")
+        if score is None:
+            return signatures(pair)
+        return np.array([score(pair), objective(score.name).loss(pair)])
+
+    measured = np.hstack(workshop.map(problem, measure, range(0, len(points), width)))
+    if score is None:
+        values = losses = sis(measured)
+        limit = threshold or 0.0
+    else:
+        values, losses = measured
+        limit = float(np.quantile(losses, 0.1, method="higher"))
+        limit = limit if threshold is None else abs(threshold - score.best)
+        if threshold is not None and score.best == 1 and threshold > 1:
+            limit = 0
+    weights = np.where(np.isfinite(losses) & (losses < limit), limit - losses, 0)
+    if not weights.any():
+        best = values[np.nan_to_num(losses, nan=np.inf).argmin()]
+        raise InputError(
+            f"No parameter set meets the threshold: the best {likelihood} of {len(points):,} is "
+            f"{best:.4g}. Relax --threshold, or draw more --samples."
+        )
+    return values, weights / weights.sum()
+
+
+def glue_of(
+    space: Space,
+    points: Array,
+    values: Array,
+    weights: Array,
+    forcing: Forcing,
+    observed: pd.Series,
+) -> Glue:
+    tried, kept = len(points), weights > 0
+    points, values, weights = points[kept].astype(float), values[kept], weights[kept]
+    sets = space.values(points)
+    scaled = weighted_quantiles(points.T, weights, _LEVELS)
+    table = pd.DataFrame(
+        space.values(scaled).T, list(space.parameters), ["lower", "median", "upper"]
+    )
+    table = table.loc[list(space.free)].rename_axis("parameter")
+    table.insert(0, "unit", [parameter.unit for parameter in space.free.values()])
+    table[["scaled_lower", "scaled_median", "scaled_upper"]] = scaled.T
+    table["spread"] = scaled[2] - scaled[0]
+    table["pinned"] = table["spread"] < PINNED
+
+    chosen, shares = _thinned(weights, max(MOST_VALUES // len(forcing), 128))
+    flows = machine(space.model, 32).run(sets[chosen], forcing)
+    band = pd.DataFrame(
+        weighted_quantiles(flows, shares, _LEVELS).T, observed.index, table.columns[1:4]
+    )
+    band.insert(0, "observed", observed)
+    behavioural = pd.DataFrame(sets, columns=list(space.parameters))
+    return Glue(band, table, behavioural.assign(likelihood=values, weight=weights), tried)
+
+
+def _thinned(weights: Array, most: int) -> tuple[Array, Array]:
+    """Systematic resampling, which keeps the weighted distribution."""
+    if len(weights) <= most:
+        return np.arange(len(weights)), weights
+    drawn = np.searchsorted(weights.cumsum(), (np.arange(most) + 0.5) / most)
+    chosen, counts = np.unique(drawn, return_counts=True)
+    return chosen, counts

@@ -1,1 +1,0 @@
-"""What users call: each function here is one command."""
