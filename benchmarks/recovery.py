@@ -15,8 +15,8 @@ import hydrobit as hb
 from hydrobit.engine.compiled import worker_count
 from hydrobit.fitting.fitter import Workshop, one_thread_each
 from hydrobit.fitting.problem import Candidate
-from hydrobit.models import SUPERFLEX
-from hydrobit.runtime.checkpoint import Journal
+from hydrobit.models.named import SUPERFLEX
+from hydrobit.runtime.checkpoint import Checkpoint
 from hydrobit.studies.recovery import Trial, run_all, synthetic
 
 # The structures with fewer parameters that each one becomes with parts switched off.
@@ -51,7 +51,9 @@ def draw_truth(name, catchments, rng):
             m.with_parameters({k: v for k, v in truth.parameters.items() if k in m.definitions})
             for m in smaller
         ]
-        refits = Workshop(Journal(None, {}), 0).fit_all(problem, shared + smaller * 3, "", 40, 1e-3)
+        refits = Workshop(Checkpoint(None, {}), 0).fit_all(
+            problem, shared + smaller * 3, "", 40, 1e-3
+        )
         if all(refit.error > 0.01 for refit in refits):
             return weather, truth
 

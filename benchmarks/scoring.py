@@ -8,7 +8,7 @@ from holmes_rs.metrics import calculate_kge
 
 import hydrobit as hb
 from hydrobit.engine.compiled import machine
-from hydrobit.engine.inputs import forcing_of
+from hydrobit.engine.inputs import inputs_of
 from hydrobit.models import model
 from hydrobit.scores import SCORES, Observed, Pair, objective
 
@@ -46,7 +46,7 @@ def objective_rows(record, random):
     m04 = model("M04")
     typical = [parameter.typical for parameter in m04.definitions.values()]
     sets = typical * random.uniform(0.7, 1, (64, len(typical)))
-    engine, forcing = machine(m04, len(sets), 32), forcing_of(record).part(0, STEPS, np.float32)
+    engine, forcing = machine(m04, len(sets), 32), inputs_of(record).part(0, STEPS, np.float32)
     observed = Observed(record.discharge.to_numpy()[:STEPS], record.step_days)
 
     def evaluation(name):

@@ -10,8 +10,22 @@ import pytest
 
 import hydrobit as hb
 from hydrobit import cli
-from hydrobit.discovery.grammar import OpenLibrary
+from hydrobit.discovery.grammar import Grammar
+from hydrobit.discovery.open_library import OpenLibrary
 from hydrobit.fitting.space import Space
+from hydrobit.models import library as libraries
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_ledgers(tmp_path_factory):
+    """Keep the ledgers of the tests' files out of the user's folder."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
+@pytest.fixture(autouse=True)
+def own_library(monkeypatch):
+    """What a test registers ends with it."""
+    monkeypatch.setattr(libraries, "_default", libraries.Library())
 
 
 @pytest.fixture(scope="session")
@@ -70,7 +84,7 @@ def random_model():
     def make(seed, corner=False):
         rng = Random(seed)
         known = {"precipitation", "pet"} | ({"temperature"} if seed % 5 else set())
-        library = OpenLibrary(frozenset(known))
+        library = OpenLibrary(Grammar(libraries.Library(), frozenset(known)))
         founders = library.founders(rng)
         model = rng.choice(founders)
         for _ in range(rng.randrange(6)):

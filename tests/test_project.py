@@ -1,28 +1,80 @@
 """The manual runs, the reference is current, and imports run one way."""
 
 import ast
+import inspect
 import os
 import re
 import runpy
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
+import hydrobit as hb
+from hydrobit.models.elements import BUILT_IN
+
 ROOT = Path(__file__).parent.parent
-LAYERS = "cli studies comparison batches uses results report export uncertainty discovery".split()
-LAYERS += "fitting cost scores engine models records runtime errors".split()
+SOURCE = ROOT / "src"
+LAYERS = [
+    *("cli", "studies", "comparison", "batches", "uses", "results", "report", "export"),
+    *("uncertainty", "discovery", "fitting", "cost", "scores", "engine", "models", "records"),
+    *("runtime", "errors"),
+]
 
 
-def test_imports_run_downwards():
-    for path in (ROOT / "src" / "hydrobit").rglob("*.py"):
-        own = path.relative_to(ROOT / "src" / "hydrobit").parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_bytes())) if own in LAYERS else ():
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("hydrobit"):
-                for name in node.names:
-                    used = f"{node.module}.{name.name}".split(".")[1]
-                    assert LAYERS.index(used) >= LAYERS.index(own), f"{path} imports {used}"
+def imports():
+    """For each module, those that it imports anywhere: in functions and for types too."""
+    files = {
+        ".".join(path.relative_to(SOURCE).with_suffix("").parts).removesuffix(".__init__"): path
+        for path in SOURCE.rglob("*.py")
+    }
+    return {
+        module: {
+            full if (full := f"{node.module}.{name.name}") in files else node.module
+            for node in ast.walk(ast.parse(path.read_bytes()))
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("hydrobit")
+            for name in node.names
+        }
+        for module, path in files.items()
+    }
+
+
+def test_imports_run_downwards_and_never_in_a_circle():
+    graph = imports()
+    assert len(list(TopologicalSorter(graph).static_order())) == len(graph)
+    for module, used in graph.items():
+        for other in used if module not in ("hydrobit", "hydrobit.__main__") else ():
+            own, theirs = (LAYERS.index(name.split(".")[1]) for name in (module, other))
+            assert theirs >= own, f"{module} imports {other}"
+            assert ".compiler" not in other or ".engine" in module, f"{module} imports {other}"
+
+
+def test_the_search_names_no_element():
+    words = set(BUILT_IN) - {"precipitation", "evaporation"}  # These also name series and fluxes.
+    for path in (SOURCE / "hydrobit" / "discovery").glob("*.py"):
+        nodes = ast.walk(ast.parse(path.read_bytes()))
+        assert not words & {node.value for node in nodes if isinstance(node, ast.Constant)}, path
+
+
+def test_public_keywords_are_typed_and_documented():
+    for function in filter(inspect.isroutine, (getattr(hb, name) for name in hb.__all__)):
+        for name, parameter in inspect.signature(function).parameters.items():
+            assert parameter.annotation is not parameter.empty, (function, name)
+            if parameter.kind is parameter.VAR_KEYWORD:
+                (declaration,) = get_args(parameter.annotation)
+                assert declaration.__annotations__.keys() <= described().keys()
+            elif parameter.kind is not parameter.VAR_POSITIONAL:
+                assert re.search(rf"(?m)^(\w+, )*{name}\b", inspect.getdoc(function)), (
+                    function,
+                    name,
+                )
+
+
+def described():
+    return runpy.run_path(str(ROOT / "docs" / "reference" / "generate.py"))["MEANINGS"]
 
 
 def test_help_loads_nothing_heavy():

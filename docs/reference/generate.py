@@ -1,15 +1,28 @@
 """Write the reference pages from the code."""
 
+import ast
 import inspect
 import re
+from itertools import pairwise
 from pathlib import Path
+from typing import get_args
 
 import hydrobit as hb
 from hydrobit import cli
-from hydrobit.models import NAMED
+from hydrobit.fitting import settings
 from hydrobit.models.elements import BUILT_IN
 from hydrobit.models.equations import resolve
+from hydrobit.models.named import NAMED
+from hydrobit.records.options import Options
+from hydrobit.runtime.keywords import RunOptions
 from hydrobit.scores import SCORES
+
+DECLARATIONS = [Options, RunOptions, *(v for k, v in vars(settings).items() if "Options" in k)]
+MEANINGS = {
+    name: meaning
+    for declaration in DECLARATIONS
+    for name, meaning in re.findall(r"(?m)^(\w+)\n((?:    .*\n?)+)", inspect.getdoc(declaration))
+}
 
 
 def table(headings, rows):
@@ -31,7 +44,7 @@ def commands():
             if argument.show and argument.parameter.help:
                 group = argument.parameter.group[0].name if argument.parameter.group else ""
                 row = f"`{argument.name}`", argument.parameter.help
-                common = group in ("Data", "Fitting", "Search")
+                common = group in ("Data", "Fitting", "Search", "Running")
                 (groups.setdefault(group, []) if common else own).append(row)
         shared = groups | shared
         yield f"## `{name}`"
@@ -61,21 +74,51 @@ def python():
         value = getattr(hb, name)
         yield f"## `hb.{name}`"
         yield described(name, value)
-        for kind in value.__mro__ if value in (hb.Model, hb.Result) else ():
-            members = {n: m for n, m in vars(kind).items() if n[0] != "_" and m.__doc__}
-            rows = [(f"`{n}`", inspect.getdoc(m).split("\n\n")[0]) for n, m in members.items()]
-            if rows:
-                yield table(["Member", "Meaning"], rows)
+        if inspect.isclass(value) and (rows := list(members(value))):
+            yield table(["Member", "Type", "Meaning"], rows)
+    yield "## Options"
+    yield "These are the keywords that `**options` stands for. They mirror the command's options."
+    types = {name: kind for one in DECLARATIONS for name, kind in one.__annotations__.items()}
+    yield table(
+        ["Keyword", "Type", "Default", "Meaning"],
+        (
+            (f"`{name}`", f"`{typed(types[name])}`", settings.DEFAULTS.get(name) or "", meaning)
+            for name, meaning in MEANINGS.items()
+        ),
+    )
+
+
+def typed(annotation):
+    text = annotation if isinstance(annotation, str) else inspect.formatannotation(annotation)
+    return re.sub(r"\b(?:\w+\.)+(?=\w)|ForwardRef", "", text).replace("'", "")
+
+
+def members(kind):
+    """A class's fields with the text under each, then its documented properties and methods."""
+    body = ast.parse(inspect.getsource(kind)).body[0].body
+    for node, after in pairwise([*body, None]):
+        meaning = after.value.value if isinstance(after, ast.Expr) else ""
+        if isinstance(node, ast.AnnAssign):
+            yield f"`{node.target.id}`", f"`{typed(ast.unparse(node.annotation))}`", meaning
+        elif isinstance(node, ast.Assign):
+            yield f"`{node.targets[0].id}`", "", meaning
+        elif isinstance(node, ast.FunctionDef) and node.name[0] != "_" and ast.get_docstring(node):
+            yield f"`{node.name}`", "", ast.get_docstring(node).split("\n\n")[0]
 
 
 def described(name, value):
     doc = inspect.getdoc(value) or ""
-    if not inspect.isfunction(value):
-        return doc if not doc.startswith(f"{name}(") else ""
-    signature = inspect.signature(value)
-    plain = [p.replace(annotation=p.empty) for p in signature.parameters.values()]
+    if not inspect.isroutine(value):
+        return doc
+    plain, further = [], ""
+    for p in inspect.signature(value).parameters.values():
+        plain.append(p.replace(annotation=p.empty))
+        if p.kind is p.VAR_KEYWORD:
+            names = get_args(p.annotation)[0].__annotations__.keys() - Options.__annotations__
+            listed = "".join(f", `{keyword}`" for keyword in sorted(names))
+            further = f"\n\nIts [options](#options) are those of `read`{listed}."
     call = re.sub(r"=<[^,]*>", "=...", str(inspect.Signature(plain)))
-    return f"```text\n{name}{call}\n\n{doc}\n```"
+    return f"```text\n{name}{call}\n\n{doc}\n```{further}"
 
 
 def elements():
@@ -106,9 +149,9 @@ def elements():
                         f"`{n}`",
                         p.meaning,
                         p.unit,
-                        "one step" if p.duration else p.low,
-                        p.high,
-                        p.typical,
+                        "one step" if p.duration else f"{p.low:g}",
+                        f"{p.high:g}",
+                        f"{p.typical:g}",
                     )
                     for n, p in element.parameters.items()
                 ),

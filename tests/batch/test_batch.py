@@ -54,12 +54,9 @@ def test_a_manifest_with_several_models_and_an_own_element(basins, tmp_path):
     hb.register(
         hb.Element("toll", hb.Role.CHANNEL, "", "", {"outflow": "k * inflow"}, {"k": share})
     )
-    try:
-        with pytest.warns(hb.HydrobitWarning, match="2 of 4"):
-            settings = basins.settings | {"model": ["GR4J", "M01 > toll"]}
-            table = hb.batch(manifest, out=tmp_path / "out", workers=1, **settings)
-    finally:
-        del hb.models.ELEMENTS["toll"]
+    with pytest.warns(hb.HydrobitWarning, match="2 of 4"):
+        settings = basins.settings | {"model": ["GR4J", "M01 > toll"]}
+        table = hb.batch(manifest, out=tmp_path / "out", workers=1, **settings)
     assert list(table["folder"][2:]) == ["river4/GR4J", "river4/model2"]
     # Neither its place in the batch nor its neighbours matter.
     assert table["validation_nse"][2] == basins.table["validation_nse"][4]
@@ -108,10 +105,11 @@ def test_the_users_files_are_left_alone(basins, command, tmp_path):
 
 
 def test_a_task_that_kills_its_process_fails_alone():
-    with pools.local(2, 5) as pool:
+    with pools.processes(2, 5) as pool:
         tasks = [(number, (number,)) for number in range(5)]
         found = dict(pools.replies(pool, lambda n: os._exit(1) if n == 1 else n * n, tasks))
-    assert found == {0: 0, 1: pools.DIED, 2: 4, 3: 9, 4: 16}
+    assert str(found.pop(1)) == pools.DIED
+    assert found == {0: 0, 2: 4, 3: 9, 4: 16}
 
 
 def test_ctrl_c_waits_until_the_executor_has_let_go_of_its_locks():
@@ -122,7 +120,7 @@ def test_ctrl_c_waits_until_the_executor_has_let_go_of_its_locks():
         finished.append(work)
 
     with pytest.raises(KeyboardInterrupt):
-        list(pools.replies(pools.Pool(submit, lambda: 1), print, [("a", ())]))
+        list(pools.replies(pools.Runner(submit, lambda: 1), print, [("a", ())]))
     assert finished == [print]
 
 
@@ -150,7 +148,7 @@ def test_a_stopped_batch_leaves_no_process_and_resumes(
 
     assert len(children) >= 2
     until(lambda: not any(map(alive, children)))
-    if interrupt:
-        done = command(*arguments)
-        assert done.status == 0 and "Kept: 0." not in done.out and "New: 0." not in done.out
-        assert basins.matched_by(tmp_path)
+    client.wait()
+    done = command(*arguments)
+    assert done.status == 0 and "Kept: 0." not in done.out and "New: 0." not in done.out
+    assert basins.matched_by(tmp_path)

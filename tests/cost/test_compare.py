@@ -17,6 +17,7 @@ from scipy.signal import lfilter
 from hydrobit.comparison import comparison
 from hydrobit.comparison.comparison import compare
 from hydrobit.cost.size import compressed_bits
+from hydrobit.report.figure import Figure
 from hydrobit.scores.front import non_dominated
 
 needs_meters = pytest.mark.skipif(
@@ -120,7 +121,7 @@ def test_a_rerun_meters_only_what_is_missing_or_changed(command, flow, monkeypat
     monkeypatch.setattr(
         comparison, "cost", lambda words, **rest: metered.append(words[1]) or real(words, **rest)
     )
-    monkeypatch.setattr(comparison, "save_figure", lambda *_: None)
+    monkeypatch.setattr(Figure, "image", lambda *_, **__: b"")
     path = plan(replay("a", flow), replay("b", flow + 1), script("c", "false"))
     first = compare(path, meter="io", out="result").table
     replay("b", flow + 2), replay("c", flow)

@@ -120,7 +120,7 @@ def test_a_failing_command_is_never_a_cost(command, name, ending):
     ],
 )
 def test_the_time_limit_ends_every_process(name, script, tmp_path):
-    with pytest.raises(HydrobitError, match="--time-limit"):
+    with pytest.raises(HydrobitError, match="`time_limit`"):
         limit = 0.7 if name == "io" else 3
         cost(["sh", "-c", script], meter=name, time_limit=limit, folder=tmp_path)
     with suppress(psutil.NoSuchProcess):

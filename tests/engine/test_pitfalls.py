@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import hydrobit as hb
-from hydrobit.models import NAMED
+from hydrobit.models.named import NAMED
 
 
 def typical(text):

@@ -8,22 +8,28 @@ import pytest
 from scipy.optimize import brentq
 
 import hydrobit as hb
-from hydrobit.engine.compiled import machine
+from hydrobit.engine.compiled import compiled
 from hydrobit.engine.compiler import jit, kernel
 from hydrobit.engine.compiler.ir import Code
-from hydrobit.engine.inputs import forcing_of
+from hydrobit.engine.inputs import inputs_of
 from hydrobit.fitting.space import Space
-from hydrobit.models import ELEMENTS, NAMED
+from hydrobit.models.elements import BUILT_IN
 from hydrobit.models.equations import resolve
+from hydrobit.models.named import NAMED
 from hydrobit.models.wiring import wire
 
 VARIANTS = [
     f"{name}({option})"
-    for name, element in ELEMENTS.items()
+    for name, element in BUILT_IN.items()
     for option in ("", *element.options)
-    if "left" not in resolve(element).reads
+    if "left" not in resolve(element).inputs and name != "zones"
 ]
-TREES = [*NAMED, "M04 * 0.7 + (M08 - E)", "M01 / M09"]
+TREES = [
+    *NAMED,
+    "M04 * 0.7 + (M08 - E)",
+    "M01 / M09",
+    "zones(heights=[300, 1200, 2500], areas=[5, 3, 1])[snow(undercatch) > soil > lag] > M08",
+]
 
 
 @cache
@@ -47,48 +53,48 @@ def stormy(weather, seed):
 
 
 def sets_of(model, seed, count):
-    space = Space(model, 1.0, {})
+    space = Space(model, 1.0, {}, (200, 2000))
     points = np.random.default_rng(seed).random((count, len(space)))
     points[::2] = points[::2].round()  # Corners of the ranges.
     return space.values(points)
 
 
 def check(model, record, seed, target):
-    forcing, sets = forcing_of(record), sets_of(model, seed, 40)
-    tracer = machine(model, 1, details=True, processor=target)
-    alone = machine(model, 1, processor=target)
-    block = machine(model, 16, processor=target).run(sets, forcing)
-    for values, flow in zip(sets[:6], block.T, strict=False):
-        whole = tracer.trace(values, forcing)
-        np.testing.assert_array_equal(whole.flow, flow)
-        np.testing.assert_array_equal(alone.run(values[None], forcing)[:, 0], flow)
+    inputs, sets, outputs = inputs_of(record), sets_of(model, seed, 40), tuple(wire(model).outputs)
+    alone, many = (compiled(model, count, processor=target) for count in (1, 16))
+    block = many.run(sets, inputs).discharge
+    for values, flow in zip(sets[:6, None], block.T, strict=False):
+        initial = alone.run(values, inputs.part(0, 0), outputs=outputs).state
+        whole = alone.run(values, inputs, outputs=outputs)
+        np.testing.assert_array_equal(whole.discharge[:, 0], flow)
         net, scale = record.precipitation.sum() - flow.sum(), record.precipitation.sum()
-        for stage in wire(model).stages[1:]:
+        for stage in (stage for stage in wire(model).stages if stage.part):
             equations, own = stage.equations, lambda name, label=stage.label: f"{label}_{name}"
             gains = [whole.series[own(name)].sum() for name in equations.gains]
-            net += sum(gains) - sum(whole.series[own(name)].sum() for name in equations.losses)
+            change = sum(gains) - sum(whole.series[own(name)].sum() for name in equations.losses)
             scale += np.abs(gains).sum()
             for name in equations.storages:
                 # Water in a lag is counted from what it will release, not from its bookkeeping.
-                pending = whole.final.get(own(name.replace("in_transit", "pending")))
+                pending = whole.state[own(name.replace("in_transit", "pending"))]
                 held = np.sum(pending) * (record.step_days if "in_transit" in name else 1)
-                net -= held - whole.initial[own(name)]
+                change -= held - initial[own(name)].item()
+            net += stage.area * change
             for name in (*equations.outflows, *equations.losses, *equations.storages):
-                assert not stage.label or whole.series[own(name)].min() >= 0, (own(name), values)
+                assert whole.series[own(name)].min() >= 0, (own(name), values)
         assert abs(net) < 1e-9 * scale
 
-        first = tracer.trace(values, forcing.part(0, 171))
-        second = tracer.trace(values, forcing.part(171, 300), first.final)
-        np.testing.assert_allclose([*first.flow, *second.flow], flow, rtol=0, atol=1e-20)
+    first = many.run(sets, inputs.part(0, 171))
+    second = many.run(sets, inputs.part(171, 300), state=first.state)
+    joined = np.vstack([first.discharge, second.discharge])
+    np.testing.assert_allclose(joined[:, :6], block[:, :6], rtol=0, atol=1e-20)
+    np.testing.assert_allclose(joined, block, rtol=1e-14, atol=1e-20)
 
-    engine, order = (
-        machine(model, 32, 32, processor=target),
-        np.random.default_rng(seed).permutation(40),
-    )
-    single = engine.run(sets, forcing)
+    engine, order = compiled(model, 32, 32, target), np.random.default_rng(seed).permutation(40)
+    single = engine.run(sets, inputs).discharge
     assert min(single.min(), block.min()) >= 0
     assert np.isfinite(single).all()
-    np.testing.assert_array_equal(engine.run(sets[order], forcing, workers=2), single[:, order])
+    shuffled = engine.run(sets[np.tile(order, 50)], inputs, workers=2).discharge
+    np.testing.assert_array_equal(shuffled[:, -40:], single[:, order])
 
 
 @pytest.mark.parametrize("text", VARIANTS + TREES)
@@ -108,7 +114,7 @@ def test_kernels_compile_for_aarch64(bits):
     arm = jit.Processor("aarch64-unknown-linux-gnu", "generic")
     for stage in wire(hb.model("snow > M12 > GR4J")).stages:
         code = Code(512 // bits, bits)
-        kernel.write_stages(code, (stage.equations,), False)
+        kernel.write_stages(code, ((stage.equations, False),))
         assembly = arm.assembly(code)
         assert "\tret" in assembly
         assert "\tbl\t" not in assembly  # No calls into a maths library.
@@ -147,5 +153,7 @@ def test_the_solver_converges_over_the_whole_ranges(law, weather):
 
             root = brentq(excess, 0, 1 + 1e-13, xtol=1e-15, maxiter=2000) * capacity
             assert after == pytest.approx(root, abs=2e-9 * (1 + rain))
-    single, double = (machine(model, 32, bits).run(sets, forcing_of(record)) for bits in (32, 64))
+    single, double = (
+        compiled(model, 32, bits).run(sets, inputs_of(record)).discharge for bits in (32, 64)
+    )
     assert np.abs(single - double).max() < 0.05  # In mm, beside a storm of 500.

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import hydrobit as hb
-from hydrobit.models import SUPERFLEX
+from hydrobit.models.named import SUPERFLEX
 
 
 @pytest.mark.parametrize("name", SUPERFLEX)

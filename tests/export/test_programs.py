@@ -13,10 +13,12 @@ import pandas as pd
 import pytest
 
 import hydrobit as hb
-from hydrobit.discovery.grammar import OpenLibrary
-from hydrobit.export import export
+from hydrobit.discovery.grammar import Grammar
+from hydrobit.discovery.open_library import OpenLibrary
+from hydrobit.export import source_code as export
 from hydrobit.export.latex import equation_lines
-from hydrobit.models import ELEMENTS, NAMED
+from hydrobit.models.library import Library
+from hydrobit.models.named import NAMED
 
 LANGUAGES = [
     "python",
@@ -64,6 +66,7 @@ def check(model, language, data):
         *NAMED,
         "M04 - 0.1 * GR4J + P / (E + 2)",
         "direct",
+        "zones(heights=[300, 1500], areas=[2, 1])[snow > soil] > GR4J",
         "snow(hypsometry, inertia, retention) > evaporation(fitted) > soil(tessier) > lag(late)",
     ],
 )
@@ -78,7 +81,10 @@ def test_random_trees_match_the_engine_at_any_step(seed, language, weather):
 
 
 def random_tree(seed):
-    rng, library = Random(seed), OpenLibrary(frozenset({"precipitation", "pet", "temperature"}))
+    rng, library = (
+        Random(seed),
+        OpenLibrary(Grammar(Library(), frozenset({"precipitation", "pet", "temperature"}))),
+    )
     trees = library.pilots(rng)
     tree = rng.choice(trees)
     for _ in range(12):
@@ -117,9 +123,7 @@ def awkward():
             **common,
         ),
     ]
-    yield " > ".join(hb.register(element).name for element in elements)
-    for element in elements:
-        del ELEMENTS[element.name]
+    return " > ".join(hb.register(element).name for element in elements)
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
@@ -172,7 +176,7 @@ def test_latex_needs_no_values_and_keeps_text_as_text(awkward):
 
 
 def test_bands_are_typeset_once():
-    lines = equation_lines(hb.model("snow(bands)").path[0].equations)
+    lines = equation_lines(hb.model("snow(bands)").chain[0].equations)
     assert r"\text{air}_{i} = \text{temperature} - \text{height}_{i}" in lines
     assert r"\text{outflow} = \sum_{i=1}^{5} \text{outflow}_{i}" in lines
     assert sum(line.startswith(r"\text{melted}") for line in lines) == 1

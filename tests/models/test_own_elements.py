@@ -7,7 +7,6 @@ import pytest
 from scipy.optimize import brentq
 
 import hydrobit as hb
-from hydrobit.models import ELEMENTS
 from hydrobit.models import toml_io as storage
 
 WETLAND = hb.Element(
@@ -23,8 +22,7 @@ WETLAND = hb.Element(
 
 @pytest.fixture
 def wetland():
-    yield hb.register(WETLAND)
-    del ELEMENTS["wetland"]
+    return hb.register(WETLAND)
 
 
 def test_own_element_is_solved_implicitly(wetland, weather):

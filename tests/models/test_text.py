@@ -4,8 +4,8 @@ import string
 import pytest
 
 import hydrobit as hb
-from hydrobit.models import NAMED
 from hydrobit.models import toml_io as storage
+from hydrobit.models.named import NAMED
 
 
 @pytest.mark.parametrize("name", NAMED)
@@ -86,11 +86,14 @@ def test_damage_gives_a_model_or_a_clear_error(seed, random_model, tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ('format = 2\nstructure = "M04"', "Upgrade"),
+        ('format = 99\nstructure = "M04"', "Upgrade"),
         ('structure = "slow"\n[parameters]\nslow_rate = {value = 1, unit = "1/h"}', "in 1/d"),
-        ('structure = "slow"\n[parameters]\nslow_rate = "fast"', "must be a number"),
-        ('structure = "slow"\n[parameter]', "Did you mean parameters"),
-        ("[parameters]", "lacks the entry 'structure'"),
+        (
+            'structure = "slow"\n[parameters]\nslow_rate = "fast"',
+            "slow_rate.value: .* valid number",
+        ),
+        ('structure = "slow"\n[parameter]', "parameter: Extra"),
+        ("[parameters]", "structure: Field required"),
     ],
 )
 def test_bad_toml_is_named(content, message, tmp_path):

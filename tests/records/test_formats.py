@@ -114,7 +114,7 @@ def test_a_camels_us_tree(save, tmp_path, tmp_path_factory):
     assert_values(record, WEATHER | {"discharge": [100 * CUBIC_FOOT, np.nan]})
     assert hb.read(tmp_path, gauge="01234567", forcing="nldas").precipitation.iloc[0] == 8
     for gauge in (None, "5"):
-        with pytest.raises(hb.InputError, match=r"--gauge.*01234567, 07654321"):
+        with pytest.raises(hb.InputError, match=r"`gauge`.*01234567, 07654321"):
             hb.read(tmp_path, gauge=gauge)
     assert_travels(catchments(tmp_path), tmp_path_factory.mktemp("elsewhere"))
 

@@ -39,7 +39,7 @@ def test_other_negative_values_are_refused(clean, save, command, variable):
 def test_missing_rain_is_refused_or_filled_and_counted(clean):
     absent = clean.drop(pd.Timestamp("2004-01-05"))
     for frame in (absent, absent.reindex(clean.index)):
-        with pytest.raises(hb.InputError, match=r"precipitation.*2004-01-05.*--fill"):
+        with pytest.raises(hb.InputError, match=r"precipitation.*2004-01-05.*`fill`"):
             hb.read(frame)
     record = hb.read(absent, fill=True)
     assert record.filled == {"precipitation": 1, "pet": 1, "temperature": 1}
@@ -95,7 +95,7 @@ def test_a_cubic_metre_a_second_over_86_4_km2(clean, unit, value):
 
 def test_area_is_needed_and_must_be_possible(clean):
     frame = clean.assign(discharge=1)
-    with pytest.raises(hb.InputError, match="--area"):
+    with pytest.raises(hb.InputError, match="`area`"):
         hb.read(frame, discharge_unit="m3/s")
     for area in (86.4e6, 2e6):
         with pytest.raises(hb.InputError, match=r"(?=.*runoff ratio).*impossible"):
@@ -106,7 +106,7 @@ def test_area_is_needed_and_must_be_possible(clean):
 def test_discharge_without_a_unit_needs_a_likely_runoff_ratio(clean, ratio, refused):
     frame = clean.assign(discharge=ratio * clean.precipitation.mean())
     if refused:
-        with pytest.raises(hb.InputError, match=r"runoff ratio.*--discharge-unit"):
+        with pytest.raises(hb.InputError, match=r"runoff ratio.*`discharge_unit`"):
             hb.read(frame)
     found = hb.inspect(frame, discharge_unit="mm" if refused else None)
     assert found["runoff_ratio"] == pytest.approx(ratio)
@@ -153,7 +153,7 @@ def test_day_and_month_are_settled_by_the_whole_column(save):
 
     for form, order in (("%d/%m/%Y", "dmy"), ("%m/%d/%Y", "mdy")):
         assert str(hb.read(days(13, form)).dates[0].date()) == "2001-02-01"
-        with pytest.raises(hb.InputError, match="--date-order"):
+        with pytest.raises(hb.InputError, match="`date_order`"):
             hb.read(days(12, form))
         assert str(hb.read(days(12, form), date_order=order).dates[-1].date()) == "2001-02-12"
     with pytest.raises(hb.InputError, match="not a date"):
@@ -192,7 +192,7 @@ def test_steps_of_different_length():
     record = hb.read(rain, daily[["PET", "T"]])
     np.testing.assert_allclose(record.pet, np.repeat([0.1, 0.2], 24))
     np.testing.assert_allclose(record.temperature, np.repeat([3, 5], 24))
-    with pytest.raises(hb.InputError, match="--step"):
+    with pytest.raises(hb.InputError, match="`step`"):
         hb.read(rain, daily)
     assert hb.read(rain, daily, step="1d").data.iloc[1].tolist() == [24, 4.8, 5, 7]
 
@@ -205,7 +205,7 @@ def test_oudin_pet_at_any_step():
         assert hb.read(frame, latitude=-20).pet[:count].sum() == pytest.approx(expected, rel=2e-3)
     record = hb.read(frame)
     assert record.pet is None
-    assert "--latitude" in record.warnings[0]
+    assert "`latitude`" in record.warnings[0]
     polar = hb.read(series("2001-01-01", "D", T=np.full(365, 1.0)), latitude=80).pet
     assert polar.iloc[0] == 0 < polar.iloc[180] < 2
 

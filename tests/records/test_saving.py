@@ -184,7 +184,7 @@ def test_a_choice_of_sheets_or_gauges_is_asked_for(clean, save, tmp_path):
     long = pd.concat([(2 * clean).assign(station="B"), clean.assign(station="A")])
     cube = long.set_index("station", append=True).to_xarray()
     for source, option in [(book, "sheet"), (save(long), "gauge"), (cube, "gauge")]:
-        with pytest.raises(hb.InputError, match=f"--{option}"):
+        with pytest.raises(hb.InputError, match=f"`{option}`"):
             hb.read(source)
         assert_same(hb.read(source, **{option: "A"}), clean)
 
@@ -209,13 +209,13 @@ def test_files_without_data(command, save, content):
         ("date,P,Q\n2001-01-01,1,5,2,5\n2001-01-02,1,5,2,5\n", "row 2 has more cells"),
         ("date P T Q\n2001-01-01 1 2 3\n2001-01-02 1 3\n2001-01-03 1 2 3\n", "row 3 has fewer"),
         ("date P T Q\n2001-01-01 1 2\n2001-01-02 1 3\n", "4 names.*3 columns"),
-        ("date;Q\n2001-01-01;1,234\n2001-01-02;2,345\n", "--decimal"),
+        ("date;Q\n2001-01-01;1,234\n2001-01-02;2,345\n", "`decimal`"),
         ("date;Q\n2001-01-01;1,5\n2001-01-02;2.5\n2001-01-03;3,5\n", "row 3"),
-        ("date,P,prcp\n2001-01-01,1,2\n2001-01-02,1,2\n", "--precipitation"),
-        ("date,Q,Q\n2001-01-01,1,2\n2001-01-02,1,2\n", "--discharge"),
-        ("date,Q (acre-ft/d)\n2001-01-01,1\n2001-01-02,1\n", "--discharge-unit"),
-        ("date,Q (l/s)\n,mm\n2001-01-01,1\n2001-01-02,1\n", "--discharge-unit"),
-        ("date,a,b\n2001-01-01,1,2\n2001-01-02,1,2\n", "--precipitation.*'a', 'b'"),
+        ("date,P,prcp\n2001-01-01,1,2\n2001-01-02,1,2\n", "`precipitation`"),
+        ("date,Q,Q\n2001-01-01,1,2\n2001-01-02,1,2\n", "`discharge`"),
+        ("date,Q (acre-ft/d)\n2001-01-01,1\n2001-01-02,1\n", "`discharge_unit`"),
+        ("date,Q (l/s)\n,mm\n2001-01-01,1\n2001-01-02,1\n", "`discharge_unit`"),
+        ("date,a,b\n2001-01-01,1,2\n2001-01-02,1,2\n", "`precipitation`.*'a', 'b'"),
         ("2001-01-01,1,2\n2001-01-02,1,2\n", "no column was taken"),
         ("t,P,Q\n1,1,2\n2,1,2\n", "no column of dates"),
         ("date,P\n2001-01-01,inf\n2001-01-02,1\n", "row 2.*not finite"),

@@ -10,8 +10,9 @@ import pytest
 
 import hydrobit as hb
 from hydrobit.models.named import NAMED
-from hydrobit.report import answer, card, figures, kept, page, structure
+from hydrobit.report import answer, card, figures, page, structure
 from hydrobit.report.document import cell
+from hydrobit.runtime import disk_cache as kept
 
 pytestmark = pytest.mark.filterwarnings("ignore::hydrobit.HydrobitWarning")
 
@@ -121,10 +122,15 @@ def test_equations_are_well_formed_and_hold_every_parameter(name):
 
 def test_kept_text_is_made_once_and_needs_no_writable_cache(monkeypatch, tmp_path):
     monkeypatch.setattr(kept, "user_cache_path", lambda name: tmp_path / name)
-    assert [kept.kept(key, lambda t=text: t) for key, text in ("aé", "ax", "by")] == list("ééy")
+    assert [kept.disk_cache(key, lambda t=text: t) for key, text in ("aé", "ax", "by")] == list(
+        "ééy"
+    )
+    for entry in (tmp_path / "hydrobit" / "pages").iterdir():
+        entry.write_bytes(entry.read_bytes()[:-1])
+    assert kept.disk_cache("a", lambda: "whole") == "whole"
     (tmp_path / "file").touch()
     monkeypatch.setattr(kept, "user_cache_path", lambda name: tmp_path / "file")
-    assert kept.kept("a", lambda: "z") == "z"
+    assert kept.disk_cache("a", lambda: "z") == "z"
 
 
 def test_numbers_as_people_write_them():

@@ -5,13 +5,12 @@ import pandas as pd
 import pytest
 
 import hydrobit as hb
-from hydrobit.records.formats.text import EXACT
 
 SET = ["--set", "x1=300", "--set", "x2=-1", "--set", "x3=60", "--set", "x4=3.3"]
 
 
 def read(path):
-    return pd.read_csv(path, index_col="date", **EXACT)
+    return pd.read_csv(path, index_col="date")
 
 
 def test_discover_writes_a_folder_that_simulates_again(command, river_file, tmp_path):

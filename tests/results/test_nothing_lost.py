@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import hydrobit as hb
-from hydrobit.runtime.checkpoint import Journal
+from hydrobit.runtime.checkpoint import Checkpoint
 
 SAME = ("model.toml", "simulation.csv", "candidates.csv")
 
@@ -75,7 +75,7 @@ def test_repeating_is_harmless_and_replacing_needs_force(saved, river):
     with pytest.raises(hb.InputError, match="other data"):
         hb.calibrate("GR4J", river.data[:-1], effort="quick", out=out)
     shutil.rmtree(out / ".hydrobit")
-    with pytest.raises(hb.InputError, match="--force"):
+    with pytest.raises(hb.InputError, match="`force`"):
         hb.calibrate("M04", river, effort="quick").save(out)
     assert (out / "model.toml").stat().st_mtime_ns == stamp
     hb.calibrate("M04", river, effort="quick", out=out, force=True)
@@ -84,7 +84,7 @@ def test_repeating_is_harmless_and_replacing_needs_force(saved, river):
 
 def test_two_runs_cannot_share_a_folder(saved, river):
     result, out = saved
-    with Journal(out, result.summary["run"]), pytest.raises(hb.InputError, match="Another run"):
+    with Checkpoint(out, result.summary["run"]), pytest.raises(hb.InputError, match="Another run"):
         hb.calibrate("M04", river, out=out, force=True)
     assert hb.load(out).model == result.model
 
@@ -92,7 +92,7 @@ def test_two_runs_cannot_share_a_folder(saved, river):
 def test_a_loaded_result_is_whole(saved):
     result, out = saved
     loaded = hb.load(out)
-    assert (loaded.forecaster, loaded.summary) == (result.forecaster, result.summary)
+    assert (loaded.ensemble, loaded.summary) == (result.ensemble, result.summary)
     assert loaded.record.digest == result.record.digest
     pd.testing.assert_frame_equal(
         loaded.to_pandas(), result.to_pandas(), check_freq=False, check_index_type=False

@@ -7,12 +7,12 @@ import pytest
 import hydrobit as hb
 from hydrobit.discovery.grammar import meaningful
 from hydrobit.discovery.paper.function_set import DEPTH, SuperflexLibrary, _height
-from hydrobit.discovery.paper.programming import Paper
-from hydrobit.engine.simulation import flows, parameter_sets
-from hydrobit.fitting.fitter import Workshop
+from hydrobit.discovery.paper.programming import GeneticProgramming
+from hydrobit.engine.simulation import flow
+from hydrobit.fitting.fitter import Fitter
 from hydrobit.scores import PAPER_OBJECTIVES, Pair
 from hydrobit.studies.recovery import synthetic
-from hydrobit.uses.fit import prepare
+from hydrobit.uses.job import prepare
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +26,7 @@ def test_the_open_search_beats_the_named_models(result):
     assert result.scores["calibration"]["simulated"]["nse"] > named["calibration_nse"].max()
     assert result.scores["validation"]["simulated"]["nse"] > 0.75
     assert result.candidates["structure"].is_unique
-    assert all(meaningful(hb.model(text).path) for text in result.candidates["structure"])
+    assert all(meaningful(hb.model(text).chain) for text in result.candidates["structure"])
     assert result.candidates["ensemble_weight"].sum() == pytest.approx(1)
     assert 0.9 < result.scores["calibration"]["ensemble"]["coverage"] < 0.96  # It is widened.
 
@@ -43,7 +43,7 @@ def test_validation_discharge_changes_neither_model_ensemble_nor_band(result, ri
     other = hb.discover(
         replace(river, data=river.data.assign(discharge=altered)), effort="quick", workers=2
     )
-    assert other.forecaster == result.forecaster
+    assert other.ensemble == result.ensemble
     assert other.simulation.drop(columns="observed").equals(
         result.simulation.drop(columns="observed")
     )
@@ -88,7 +88,7 @@ def test_forbidden_elements_and_hypsometry(river):
     ],
 )
 def test_what_is_meaningful(text, expected):
-    assert meaningful(hb.model(text).path) is expected
+    assert meaningful(hb.model(text).chain) is expected
 
 
 @pytest.mark.parametrize(
@@ -108,20 +108,20 @@ def test_the_true_structure_is_found_and_not_a_larger_one(name, objective, river
 
 
 def test_the_papers_trees_are_shallow_and_scored_as_the_engine_runs_them(river):
-    problem = prepare(None, river, objective="rmse").problem
+    problem = prepare(None, river, {"objective": "rmse"}).problem
     library, rng = SuperflexLibrary(problem, inherit=False), Random(1)
     genes = [library.grow(rng) for _ in range(40)]
     for _ in range(400):
         genes.append(library.vary(lambda: rng.choice(genes), rng, 0.5))
     assert max(map(_height, genes)) == DEPTH
     genes = list(dict.fromkeys(genes))[::6]
-    losses = Paper(library, problem, Workshop(None, 0))._evaluate(genes)
+    losses = GeneticProgramming(library, problem, Fitter(0), 500)._evaluate(genes)
     assert sum(gene.symbol in "+-*/" for gene in genes) > 5
     for gene, loss in zip(genes, losses, strict=True):
         model = library.express(gene)
-        flow = flows(model, river, parameter_sets(model, None))[365 : len(problem.forcing)]
+        flows = flow(model, river)[365 : len(problem.inputs)]
         assert loss == pytest.approx(
-            problem.objective.loss(Pair(problem.observed, flow))[0], rel=2e-3
+            problem.objective.loss(Pair(problem.observed, flows))[0], rel=2e-3
         )
 
 

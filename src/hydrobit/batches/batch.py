@@ -2,35 +2,54 @@
 
 import re
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, fields, replace
-from importlib.metadata import version
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
 from hydrobit import records
-from hydrobit.batches import tasks as orders
 from hydrobit.batches.table import climate, findings, table_of
-from hydrobit.engine.compiled import worker_count
-from hydrobit.errors import InputError, unknown, warn
-from hydrobit.fitting.fitter import Progress, seed_of
-from hydrobit.fitting.settings import Settings
-from hydrobit.models import Model, ModelLike, model
+from hydrobit.errors import HydrobitError, InputError, warn
+from hydrobit.fitting.fitter import seed_of
+from hydrobit.fitting.settings import BatchOptions, Settings
+from hydrobit.models.library import Library
+from hydrobit.models.model import Model
+from hydrobit.models.source import ModelLike, model_file
 from hydrobit.records.formats.folders import Catchments
 from hydrobit.records.options import Options
-from hydrobit.results import result as folders
+from hydrobit.records.reading import overlaid
+from hydrobit.results import folder as folders
+from hydrobit.results.weather import weather_for
 from hydrobit.runtime import pools
-from hydrobit.runtime.checkpoint import Journal, claim_of
-from hydrobit.runtime.files import write_table, write_text
+from hydrobit.runtime.checkpoint import Checkpoint
+from hydrobit.runtime.files import to_csv
+from hydrobit.runtime.keywords import File, Progress, RunOptions, check_keywords, only
+from hydrobit.runtime.outputs import Outputs
+from hydrobit.runtime.runner import cores
 from hydrobit.scores import objective
-from hydrobit.uses.fit import Folder, prepare
+from hydrobit.uses.job import Job, prepare, resolved, shared_identity
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 RESULTS, OVERVIEW = "results.csv", "overview.html"
 OK, PENDING = "ok", "not finished"
-_Place = tuple[dict[str, Any], dict[str, Any]]
-"""A fit's row, and its identity."""
+Row = dict[str, Any]
+_Place = tuple[Row, Outputs, dict[str, Any]]
+"""A fit's row, its folder and its identity."""
+
+
+def run_task(
+    job: Job, identity: dict[str, Any], workers: int, command: str | None
+) -> dict[str, str]:
+    """What a worker runs. It returns the result's files, and needs none of the client's."""
+    if changed := [key for key, value in job.identity.items() if identity.get(key) != value]:
+        raise HydrobitError(
+            f"The worker disagrees on {', '.join(changed)}. Install the same hydrobit everywhere."
+        )
+    return job.run(command, workers=workers).files()
 
 
 @dataclass
@@ -41,101 +60,94 @@ class Batch:
     models: dict[str, Model | None]
     """By label. None stands for a discovery."""
     settings: Settings
-    reading: dict[str, Any]
-    out: Path
-    rows: dict[tuple[str, str], dict[str, Any]] = field(default_factory=dict)
+    library: Library
+    reading: Options
+    outputs: Outputs
+    rows: dict[tuple[str, str], Row] = field(default_factory=dict)
     kept: int = 0
     """How many results were there already."""
     _done: int = 0
     _saved: float = 0
 
     def run(
-        self,
-        force: bool = False,
-        workers: int | None = None,
-        scheduler: Any = None,
-        progress: Progress | None = None,
-        command: str | None = None,
+        self, scheduler: Any, command: str | None = None, **options: Unpack[RunOptions]
     ) -> pd.DataFrame:
         from hydrobit.report.overview import overview
 
-        if scheduler is not None and workers is not None:
+        if scheduler is not None and options.get("workers") is not None:
             raise InputError(
                 "--workers counts this machine's cores. Leave it out with a scheduler."
             )
-        taken = [name for name in (RESULTS, OVERVIEW) if (self.out / name).exists()]
-        if taken and not force and claim_of(self.out) is None:
-            raise InputError(
-                f"{self.out} holds a {taken[0]} that the batch would replace. "
-                "Choose another --out, or replace it with --force."
-            )
+        self.outputs.check([RESULTS, OVERVIEW])
         self.rows = {
             (name, label): {"catchment": name, "status": PENDING, "model": label}
             | {"folder": f"{name}/{label}" if len(self.models) > 1 else name}
             for name in self.catchments
             for label in self.models
         }
-        self.kept = self._done = 0
-        identity = orders.plain(self.settings) | {
-            "models": {label: chosen and str(chosen) for label, chosen in self.models.items()},
-            "elements": orders.own_elements(),
-            "version": version("hydrobit"),
-        }
-        local = pools.local(worker_count(workers), len(self.rows))
-        tell = progress or (lambda *_: None)
+        identity = shared_identity(self.settings, self.library)
+        identity["models"] = {label: given and str(given) for label, given in self.models.items()}
+        local = pools.processes(cores(options.get("workers")), len(self.rows))
+        tell = options.get("progress") or (lambda *_: None)
         with (
-            local if scheduler is None else pools.cluster(scheduler) as pool,
-            Journal(self.out, identity, force),
+            local if scheduler is None else pools.cluster(scheduler) as runner,
+            Checkpoint(self.outputs.folder, identity, self.outputs.force),
         ):
-            (self.out / OVERVIEW).unlink(missing_ok=True)
+            self.outputs.remove([OVERVIEW])
             try:
-                tasks = self._tasks(force, pool.threads, command, tell)
-                for (row, run), reply in pools.replies(pool, orders.fulfil, tasks):
-                    self._settle(row, tell, self._receive(row, run, reply))
+                tasks = self._tasks(runner.cores_each, command, tell)
+                for place, reply in pools.replies(runner, run_task, tasks):
+                    self._settle(place[0], tell, self._receive(place, reply))
             finally:
                 table = self._save()
-            write_text(self.out / OVERVIEW, overview(table, command))
+            self.outputs.write({OVERVIEW: overview(table, command)})
         return table
 
     def _tasks(
-        self, force: bool, threads: int, command: str | None, tell: Progress
+        self, workers: int, command: str | None, tell: Progress
     ) -> Iterator[pools.Task[_Place]]:
         """The fits that are still to be done. Files are read here, and only when they are due."""
         for (name, label), row in self.rows.items():
-            files, known = self.catchments[name]
-            folder = self.out / row["folder"]
+            (files, known), given = self.catchments[name], self.models[label]
             try:
                 if name.casefold() in (RESULTS, OVERVIEW):
                     raise InputError("The batch needs this name for a file of its own. Rename it.")
-                record = replace(records.read(*files, **self.reading | known), name=name)
-                seed = seed_of(self.settings.seed, name) % 2**32
-                job = prepare(self.models[label], record, **vars(self.settings) | {"seed": seed})
+                record = replace(
+                    weather_for(files, overlaid(self.reading, known), given), name=name
+                )
+                seed = seed_of(self.settings["seed"], name) % 2**32
+                job = prepare(
+                    given, record, {**self.settings, "seed": seed, "elements": self.library}
+                )
                 row |= climate(record)
-                identity = job.identity
-                folders.guard(folder, identity, force)
-                outcome = findings(folder) if folders.finished(folder, identity) else None
+                folder, identity = self.outputs.folder / row["folder"], job.identity
+                if folders.finished(folder, identity):
+                    self._settle(row, tell, findings(folder, self.library))
+                    self.kept += 1
+                    continue
+                outputs = Outputs.in_folder(
+                    folder, self.outputs.force, self.outputs.inputs + job.sources
+                )
+                outputs.check(folders.WRITTEN)
             except Exception as error:  # Whatever one catchment does, the others go on.
-                self._settle(row, tell, pools.reason(error))
+                self._settle(row, tell, pools.failure(error))
                 continue
-            if outcome:
-                self.kept += 1
-                self._settle(row, tell, outcome)
-            else:
-                yield (row, identity), orders.pack(job, threads, command)
+            yield (row, outputs, identity), (job, identity, workers, command)
 
-    def _receive(
-        self, row: dict[str, Any], identity: dict[str, Any], reply: dict[str, bytes] | str
-    ) -> dict[str, Any] | str:
-        if isinstance(reply, str):
+    def _receive(self, place: _Place, reply: dict[str, str] | HydrobitError) -> Row | HydrobitError:
+        if isinstance(reply, HydrobitError):
             return reply
+        _, outputs, identity = place
         try:
-            orders.deliver(self.out / row["folder"], identity, reply)
+            # Changed data make another run, which replaces the last unless its files were edited.
+            with Checkpoint(outputs.folder, identity, force=True):
+                folders.write_files(outputs, reply)
         except InputError as error:  # A full disk is no InputError, and stops the batch.
-            return pools.reason(error)
-        return findings(self.out / row["folder"])
+            return error
+        return findings(outputs.folder, self.library)
 
-    def _settle(self, row: dict[str, Any], tell: Progress, outcome: dict[str, Any] | str) -> None:
-        row |= {"status": outcome} if isinstance(outcome, str) else {"status": OK, **outcome}
+    def _settle(self, row: Row, tell: Progress, outcome: Row | HydrobitError) -> None:
+        row |= {"status": OK, **outcome} if isinstance(outcome, dict) else {"status": str(outcome)}
         self._done += 1
         # The table is rewritten whole, so the longer it is, the less often.
         if time.monotonic() - self._saved > len(self.rows) / 200:
@@ -145,59 +157,65 @@ class Batch:
     def _save(self) -> pd.DataFrame:
         table = table_of(list(self.rows.values()))
         table["folder"] = table["folder"].where(table["status"] == OK)
-        write_table(self.out / RESULTS, table)
+        self.outputs.write({RESULTS: to_csv(table)})
         self._saved = time.monotonic()
         return table
 
 
 def plan(
-    folder: Folder, models: ModelLike | Sequence[ModelLike], out: Folder | None, **keywords: Any
+    folder: File, models: ModelLike | Sequence[ModelLike], options: Mapping[str, Any]
 ) -> Batch:
     """Check what all catchments share, so that a slip is one error and not one for each."""
-    source, fitting = Path(folder).expanduser(), [field.name for field in fields(Settings)]
-    known = [*fitting, *(field.name for field in fields(Options))]
-    for name in keywords.keys() - {*known}:
-        raise unknown("option", name, known)
-    settings = Settings(**{name: value for name, value in keywords.items() if name in fitting})
-    settings = replace(settings, start=[model(start) for start in settings.start])
-    chosen = [model(m) for m in (models if isinstance(models, list | tuple) else [models])]  # type: ignore[arg-type]
-    if callable(settings.objective):
-        raise InputError("A batch's objective is a score's name or a mix of them, not a function.")
-    settings.check_for(searching=not chosen)
-    if settings.objective != "all":
-        objective(settings.objective)
+    check_keywords(options, BatchOptions)
+    given = list(models) if isinstance(models, list | tuple) else [models]
+    chosen, settings, library = resolved(given, options)  # type: ignore[arg-type]
+    if settings["objective"] != "all":
+        if callable(settings["objective"]):
+            raise InputError("A batch's objective is a score's name or a mix, not a function.")
+        objective(settings["objective"])
     labelled: dict[str, Model | None] = {}
     for number, structure in enumerate(chosen, 1):
-        structure.check_names({**settings.fixed, **settings.bounds})
+        structure.check_names({**settings["fixed"], **settings["bounds"]})
         label = structure.name or f"model{number}"
         labelled[f"{label}-{number}" if label in labelled else label] = structure
+    source = Path(folder).expanduser()
     stem = re.sub(r"[^\w.]+", "-", source.resolve().stem).lower()[:80]
-    target = Path(f"hydrobit-{stem}-batch" if out is None else out)
-    if target.resolve() == source.resolve() or (target / RESULTS).resolve() == source.resolve():
+    target = Path(options.get("out") or f"hydrobit-{stem}-batch")
+    if target.resolve() == source.resolve():
         raise InputError(f"The results would lie among the data in {source}. Choose another --out.")
-    reading = {name: value for name, value in keywords.items() if name not in fitting}
-    found = records.catchments(source, reading.get("forcing"))
-    return Batch(found, labelled or {"discovered": None}, settings, reading, target)
+    found = records.catchments(source, options.get("forcing"))
+    inputs = [
+        source,
+        *map(model_file, given),
+        *(f for files, _ in found.values() for f in files if f.name == RESULTS),
+    ]
+    outputs = Outputs.in_folder(target, options.get("force", False), inputs)
+    return Batch(
+        found, labelled or {"discovered": None}, settings, library, only(Options, options), outputs
+    )
 
 
 def batch(
-    folder: Folder,
+    folder: File,
     *,
     model: ModelLike | Sequence[ModelLike] = (),
-    out: Folder | None = None,
-    force: bool = False,
-    workers: int | None = None,
-    scheduler: Any = None,
-    progress: Progress | None = None,
-    **settings: Any,
+    scheduler: "str | Client | None" = None,
+    **options: Unpack[BatchOptions],
 ) -> pd.DataFrame:
     """Run `discover`, or `calibrate` for each given model, on every catchment.
 
-    `folder` holds a file for each catchment, or is a manifest, or a CAMELS-US or Caravan tree.
-    `scheduler` is a Dask scheduler's address or a client. Settings are those of `discover`,
-    `calibrate` and `read`. The result is `results.csv`, whose `status` is `ok` or a reason.
+    The result is the table `results.csv`, whose `status` is `ok` or the reason for a failure.
+
+    Parameters
+    ----------
+    folder
+        A folder with a file for each catchment, a manifest, or a CAMELS-US or Caravan tree.
+    model
+        Models to calibrate in place of a search.
+    scheduler
+        A Dask scheduler's address or a client. By default the batch runs on this machine.
     """
-    table = plan(folder, model, out, **settings).run(force, workers, scheduler, progress)
+    table = plan(folder, model, options).run(scheduler, **only(RunOptions, options))
     if failed := int((table["status"] != OK).sum()):
         warn(f"{failed} of {len(table)} fits failed. The column status says why.")
     return table

@@ -6,8 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from hydrobit.models import NAMED
+from hydrobit.models.library import Library
 from hydrobit.models.model import parse_model
+from hydrobit.models.named import NAMED
 from hydrobit.records import Record
 from hydrobit.results.assessment import BRIEF
 
@@ -33,13 +34,12 @@ def climate(record: Record) -> dict[str, float]:
     return found
 
 
-def findings(folder: Path) -> dict[str, Any]:
+def findings(folder: Path, library: Library) -> dict[str, Any]:
     """From the files, so that a result that is kept gives the same row as a new one."""
     summary = json.loads((folder / "summary.json").read_bytes())
     model = summary["model"]
-    parts = [item for item, _, _ in parse_model(model["structure"]).parts()]
-    processes = {item.element.name for item in parts}
-    processes |= {f"{item.element.name}({option})" for item in parts for option in item.options}
+    parts = parse_model(model["structure"], library).parts()
+    processes = {name for item, _, _ in parts for name in item.features}
     row = {name: model[name] for name in ("name", "structure", "size_bits")}
     row |= {name: summary[name] for name in ("structures_tried", "evaluations")}
     row |= {

@@ -1,5 +1,7 @@
 """The `hydrobit` command."""
 
+import io
+import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -7,9 +9,9 @@ from importlib import import_module
 
 from cyclopts import App, CycloptsError
 
-from hydrobit.cli.bit_by_bit import bit_by_bit
-from hydrobit.cli.objectives import objectives
-from hydrobit.errors import HydrobitError, HydrobitWarning, InputError
+from hydrobit.cli import studies
+from hydrobit.cli.options import with_options
+from hydrobit.errors import ON_COMMAND_LINE, HydrobitError, HydrobitWarning, InputError
 
 app = App(
     name="hydrobit",
@@ -33,29 +35,39 @@ _COMMANDS = [
     ("batch", "batch"),
 ]
 for place, (module, name) in enumerate(_COMMANDS):
-    app.command(getattr(import_module(f"hydrobit.cli.{module}"), name), sort_key=place)
+    app.command(
+        with_options(getattr(import_module(f"hydrobit.cli.{module}"), name)), sort_key=place
+    )
 study = App(name="study", help="Repeat the experiments of the two papers.")
-study.command(bit_by_bit)
-study.command(objectives)
+study.command(studies.bit_by_bit)
+study.command(with_options(studies.objectives))
 app.command(study)
 
 
 def run(arguments: Sequence[str]) -> int:
     """Run a command and return its exit status."""
+    token = ON_COMMAND_LINE.set(True)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("default", HydrobitWarning)
             warnings.showwarning = lambda message, *_, **__: _say(f"Warning: {message}")
-            return int(app(list(arguments), exit_on_error=False, print_error=False) or 0)
+            status = app(list(arguments), exit_on_error=False, print_error=False)
+            sys.stdout.flush()
+            return int(status or 0)
     except (CycloptsError, InputError) as error:
         _say(f"Error: {error}")
         return 2
+    except BrokenPipeError:  # The reader has all that it wants, as `head` does.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
     except (HydrobitError, OSError) as error:
         _say(f"Error: {error}")
         return 1
     except KeyboardInterrupt:
         _say("Interrupted.")
         return 130
+    finally:
+        ON_COMMAND_LINE.reset(token)
 
 
 def _say(message: str) -> None:
@@ -63,4 +75,7 @@ def _say(message: str) -> None:
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     sys.exit(run(sys.argv[1:]))

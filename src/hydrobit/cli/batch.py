@@ -1,18 +1,14 @@
 """`hydrobit batch`."""
 
 import logging
-import shlex
-import sys
-from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Unpack
 
 from cyclopts import Parameter
 
-from hydrobit.cli.options import FitOptions, SearchOptions
-from hydrobit.records.options import Options
+from hydrobit.fitting.settings import BatchOptions
+from hydrobit.runtime.keywords import RunOptions, only
 
-_AS_FOUND = Options()
 _SHOWN = 10
 
 
@@ -21,11 +17,8 @@ def batch(
     /,
     *,
     model: Annotated[tuple[str, ...], Parameter(negative=())] = (),
-    restarts: int | None = None,
     scheduler: str | None = None,
-    data: Annotated[Options, Parameter(name="*", group="Data", negative=())] = _AS_FOUND,
-    fit: FitOptions = FitOptions(),
-    search: SearchOptions = SearchOptions(),
+    **options: Unpack[BatchOptions],
 ) -> int:
     """Find or fit a model for each of many catchments.
 
@@ -35,24 +28,21 @@ def batch(
         A folder with a file for each catchment, a manifest, or a CAMELS-US or Caravan tree.
     model
         Calibrate this model in place of a search. Repeat it for more.
-    restarts
-        Independent searches for each given model. By default 1, 4 or 8, by effort.
     scheduler
         The address of a Dask scheduler. By default the batch runs on this machine's cores.
     """
     from hydrobit.batches.batch import OK, OVERVIEW, RESULTS, plan
-    from hydrobit.cli.terminal import progress_bar, say, show_frame
+    from hydrobit.cli.terminal import as_typed, progress_bar, say, show_frame
 
-    settings = fit.settings() | search.settings() | asdict(data)
-    work = plan(folder, model, fit.out, restarts=restarts, **settings)
-    command = shlex.join(["hydrobit", *sys.argv[1:]])
-    say(f"Catchments: {len(work.catchments)}. Results go to {work.out}.")
+    work = plan(folder, model, options)
+    out = work.outputs.folder
+    say(f"Catchments: {len(work.catchments)}. Results go to {out}.")
     logging.disable(logging.ERROR)  # Dask logs a traceback for each connection that it loses.
     try:
-        with progress_bar("Fitting") as progress:
-            table = work.run(fit.force, fit.workers, scheduler, progress, command)
+        with progress_bar("Fitting") as options["progress"]:
+            table = work.run(scheduler, as_typed(), **only(RunOptions, options))
     except KeyboardInterrupt:
-        say(f"Finished catchments are kept in {work.out}. The same command does the rest.")
+        say(f"Finished catchments are kept in {out}. The same command does the rest.")
         raise
     finally:
         logging.disable(logging.NOTSET)
@@ -69,5 +59,5 @@ def batch(
         which = f" ({row['model']})" if model else ""
         say(f"Error: {row['catchment']}{which}: {row['status']}")
     print(f"New: {len(good) - work.kept}. Kept: {work.kept}. Failed: {len(failed)}.")
-    print(f"Every fit is listed in {work.out / RESULTS}. Open {work.out / OVERVIEW} for more.")
+    print(f"Every fit is listed in {out / RESULTS}. Open {out / OVERVIEW} for more.")
     return int(len(failed) > 0)

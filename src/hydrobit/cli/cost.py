@@ -1,13 +1,11 @@
 """`hydrobit cost`."""
 
 import math
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from cyclopts import Parameter
-
+from hydrobit.cli.options import Flag
 from hydrobit.runtime.files import to_json
 
-Flag = Annotated[bool, Parameter(negative=())]
 _FILES_SHOWN = 8
 
 

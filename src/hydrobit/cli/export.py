@@ -1,9 +1,11 @@
 """`hydrobit export`."""
 
 from pathlib import Path
+from typing import Unpack
 
-from hydrobit.cli.options import Assignments, assigned, use_elements
+from hydrobit.cli.options import Assignments, Flag, assigned
 from hydrobit.export import Language
+from hydrobit.fitting.settings import ElementOptions
 
 
 def export(
@@ -13,7 +15,8 @@ def export(
     to: Language,
     out: Path,
     values: Assignments = (),
-    elements: Path | None = None,
+    force: Flag = False,
+    **options: Unpack[ElementOptions],
 ) -> None:
     """Write a model as a stand-alone program, or as equations.
 
@@ -27,13 +30,12 @@ def export(
         The file to write.
     values
         NAME=VALUE gives a parameter. Repeat it for more. LaTeX needs none.
-    elements
-        A TOML file that declares elements of your own.
+    force
+        Replace a file that hydrobit did not write, or that was changed since.
     """
     from hydrobit.export import source_code
-    from hydrobit.models.toml_io import model_file
-    from hydrobit.runtime.files import protect, write_text
+    from hydrobit.models import source
+    from hydrobit.runtime.outputs import Outputs
 
-    protect(out, [model_file(model), elements])
-    use_elements(elements)
-    write_text(out, source_code(model, to, assigned(values)))
+    outputs = Outputs.of_file(out, force, map(source.model_file, (model, options.get("elements"))))
+    outputs.write({out.name: source_code(source.model(model, **options), to, assigned(values))})

@@ -1,23 +1,14 @@
 """`hydrobit discover` and `hydrobit calibrate`."""
 
-import shlex
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any, Unpack
 
-from hydrobit.cli.data import DataOptions
-from hydrobit.cli.options import FitOptions, SearchOptions
-
-if TYPE_CHECKING:
-    from hydrobit.uses.fit import Job
+from hydrobit.cli.options import data_of
+from hydrobit.fitting.settings import CalibrateOptions, DiscoverOptions
+from hydrobit.runtime.keywords import RunOptions, only
 
 
-def discover(
-    *files: Path,
-    data: DataOptions = DataOptions(),
-    fit: FitOptions = FitOptions(),
-    search: SearchOptions = SearchOptions(),
-) -> None:
+def discover(*files: Path, **options: Unpack[DiscoverOptions]) -> None:
     """Find the model for one catchment.
 
     Parameters
@@ -25,19 +16,10 @@ def discover(
     files
         The catchment's data. Several files are joined on their dates.
     """
-    from hydrobit.uses.fit import prepare
-
-    _run(prepare(None, data.read(files), **fit.settings(), **search.settings()), fit, "Searching")
+    _run(None, data_of(files, options), options)
 
 
-def calibrate(
-    model: str,
-    /,
-    *files: Path,
-    restarts: int | None = None,
-    data: DataOptions = DataOptions(),
-    fit: FitOptions = FitOptions(),
-) -> None:
+def calibrate(model: str, /, *files: Path, **options: Unpack[CalibrateOptions]) -> None:
     """Fit one model.
 
     Parameters
@@ -46,23 +28,20 @@ def calibrate(
         A name, a model.toml, or a structure typed as one line.
     files
         The catchment's data.
-    restarts
-        Independent searches. By default 1, 4 or 8, by effort.
     """
-    from hydrobit.uses.fit import prepare
-
-    _run(prepare(model, data.read(files), restarts=restarts, **fit.settings()), fit, "Fitting")
+    _run(model, data_of(files, options), options)
 
 
-def _run(job: "Job", fit: FitOptions, label: str) -> None:
-    from hydrobit.cli.terminal import introduce, progress_bar, say, show_result
+def _run(model: str | None, files: list[Path], options: Any) -> None:
+    from hydrobit.cli.terminal import as_typed, introduce, progress_bar, say, show_result
+    from hydrobit.uses.job import prepare
 
+    job = prepare(model, files, options)
     introduce(job.record)
-    folder = fit.out or job.default_folder()
-    command = shlex.join(["hydrobit", *sys.argv[1:]])
+    folder = options["out"] = options.get("out") or job.default_folder()
     try:
-        with progress_bar(label) as progress:
-            result = job.run(folder, fit.force, fit.workers, progress, command)
+        with progress_bar("Fitting" if model else "Searching") as options["progress"]:
+            result = job.run(as_typed(), **only(RunOptions, options))
     except KeyboardInterrupt:
         say(f"The work so far is kept in {folder}. The same command resumes it.")
         raise

@@ -1,20 +1,21 @@
 """`hydrobit inspect`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Unpack
 
 from cyclopts import Parameter
 
 from hydrobit import records
-from hydrobit.cli.data import DataOptions
+from hydrobit.cli.options import Flag, data_of
 from hydrobit.errors import warn
+from hydrobit.records.options import Options
 from hydrobit.runtime.files import to_json
 
 
 def inspect(
     *files: Annotated[Path, Parameter(name="DATA")],
-    data: DataOptions | None = None,
-    json: Annotated[bool, Parameter(negative=())] = False,
+    json: Flag = False,
+    **options: Unpack[Options],
 ) -> None:
     """Show what was read, in which units, and what looks wrong.
 
@@ -25,7 +26,7 @@ def inspect(
     json
         Print the reading as JSON.
     """
-    record = (data or DataOptions()).read(files)
+    record = records.read(*data_of(files, options), **options)
     reading = records.inspect(record)
     if json:
         print(to_json(reading), end="")

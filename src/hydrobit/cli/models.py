@@ -1,33 +1,32 @@
 """`hydrobit models`."""
 
-from pathlib import Path
+from typing import Unpack
+
+from hydrobit.fitting.settings import ElementOptions
 
 
-def models(model: str | None = None, /, *, elements: Path | None = None) -> None:
+def models(model: str | None = None, /, **options: Unpack[ElementOptions]) -> None:
     """List the models and elements, or show one model's equations, parameters and ranges.
 
     Parameters
     ----------
     model
         A name, a model.toml, or a structure typed as one line.
-    elements
-        A TOML file that declares elements of your own.
     """
-    from hydrobit import models as language
-    from hydrobit.cli.options import use_elements
     from hydrobit.cli.terminal import show_table
+    from hydrobit.models import source
+    from hydrobit.models.named import NAMED
 
-    use_elements(elements)
     if model is None:
-        named = ((n, len(language.model(n).definitions), t) for n, t in language.NAMED.items())
+        named = ((n, len(source.model(n).definitions), t) for n, t in NAMED.items())
         show_table(("Model", "Parameters", "Structure"), named)
-        known = language.ELEMENTS.values()
+        known = source.library_with(options.get("elements")).values()
         show_table(
             ("Element", "Does", "Options"),
             ((e.name, e.summary, ", ".join(e.options)) for e in known),
         )
         return
-    chosen = language.model(model)
+    chosen = source.model(model, **options)
     print(f"{chosen.name + ': ' if chosen.name else ''}{chosen.structure}\n")
     for item, label, _ in chosen.parts():
         print(f"{label}: {item.element.summary}. After {item.element.source}.")

@@ -1,146 +1,129 @@
-"""Options that several commands share."""
+"""Making a command's options from the declarations that the Python functions unpack."""
 
+import inspect
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypedDict, Unpack, get_args, get_origin
 
 from cyclopts import Parameter
 
+from hydrobit import records
 from hydrobit.errors import InputError
-from hydrobit.fitting.settings import DEFAULT_OBJECTIVE, Effort, LibraryName, MethodName
+from hydrobit.fitting import settings
+from hydrobit.records.options import Options
+from hydrobit.runtime.keywords import File, RunOptions
 
-Assignments = Annotated[tuple[str, ...], Parameter(name="--set", negative=())]
 Flag = Annotated[bool, Parameter(negative=())]
+Assignments = Annotated[tuple[str, ...], Parameter(name="--set", negative=())]
+_GROUPS = {
+    Options: "Data",
+    settings.ElementOptions: "Parameters",
+    settings.GivenModelOptions: "Parameters",
+    settings.FitOptions: "Fitting",
+    settings.SearchOptions: "Search",
+    RunOptions: "Running",
+}
 
 
-def number(text: str, context: str) -> float:
+class _Example(TypedDict, total=False):
+    """What every command that reads a catchment's files takes in their place.
+
+    Parameters
+    ----------
+    example
+        Use the Fulda at Grebenau, 1979 to 1988, in place of files.
+    """
+
+    example: bool
+
+
+def number(text: str, option: str) -> float:
     try:
         value = float(text)
     except ValueError:
         value = math.nan
     if not math.isfinite(value):
-        raise InputError(f"{context}: {text!r} is not a number. Use a point for decimals.")
+        raise InputError(f"{option}: {text!r} is not a number. Use a point for decimals.")
     return value
 
 
-def pairs(option: str, form: str, texts: Sequence[str]) -> dict[str, list[float]]:
-    """Texts of the form NAME=VALUE or NAME=LOW:HIGH."""
+def _by_name(form: str, read: Callable[[str, str], Any], texts: Sequence[str], option: str) -> Any:
     found = {}
     for text in texts:
-        name, sign, values = (piece.strip() for piece in text.partition("="))
-        if not sign or values.count(":") != form.count(":"):
+        name, sign, value = (piece.strip() for piece in text.partition("="))
+        if not sign or (":" in form and value.count(":") != 1):
             raise InputError(f"{option} takes {form}, not {text!r}.")
         if name in found:
             raise InputError(f"{option} names {name} twice. Give it once.")
-        found[name] = [number(value, f"{option} {name}") for value in values.split(":")]
+        found[name] = read(value, f"{option} {name}")
     return found
 
 
-def assigned(texts: Sequence[str]) -> dict[str, float]:
-    return {name: values[0] for name, values in pairs("--set", "NAME=VALUE", texts).items()}
+def _numbers(separator: str, text: str, option: str) -> tuple[float, ...]:
+    return tuple(
+        number(piece, option) for piece in text.split(separator) if piece or separator == ":"
+    )
 
 
-@Parameter(name="*", group="Fitting", negative=())
-@dataclass(frozen=True, kw_only=True)
-class FitOptions:
-    """How to fit.
-
-    Parameters
-    ----------
-    calibration
-        START:END, both inclusive. By default the first two thirds after the warm-up.
-    validation
-        START:END. By default all other observations after the warm-up.
-    warm_up
-        Days at the start of the record that are simulated but not scored.
-    objective
-        A score, a mix such as nse=0.5,log_nse=0.5, or for discover "all".
-    effort
-        How many evaluations to spend.
-    seed
-        The same seed gives the same result.
-    fixed
-        NAME=VALUE holds a parameter fixed. Repeat it for more.
-    bounds
-        NAME=LOW:HIGH replaces a parameter's range. Repeat it for more.
-    elements
-        A TOML file that declares elements of your own.
-    workers
-        Cores to use. By default all.
-    out
-        The result folder. By default a new one, named after the data.
-    force
-        Replace a different result in that folder.
-    """
-
-    calibration: str | None = None
-    validation: str | None = None
-    warm_up: float = 365
-    objective: str = DEFAULT_OBJECTIVE
-    effort: Effort = "standard"
-    seed: int = 0
-    fixed: Assignments = ()
-    bounds: tuple[str, ...] = ()
-    elements: Path | None = None
-    workers: int | None = None
-    out: Path | None = None
-    force: bool = False
-
-    def settings(self) -> dict[str, Any]:
-        """The keywords of `hydrobit.calibrate`, without those that say where and how to run."""
-        use_elements(self.elements)
-        plain = ("calibration", "validation", "warm_up", "objective", "effort", "seed")
-        bounds = pairs("--bounds", "NAME=LOW:HIGH", self.bounds)
-        return {name: getattr(self, name) for name in plain} | {
-            "fixed": assigned(self.fixed),
-            "bounds": {name: tuple(ends) for name, ends in bounds.items()},
-        }
+assigned = partial(_by_name, "NAME=VALUE", number, option="--set")
+_REPEATED = tuple[str, ...]
+_TYPED_AS: dict[Any, tuple[Any, Callable[..., Any] | None]] = {
+    Mapping[str, float]: (_REPEATED, assigned),
+    Mapping[str, str]: (_REPEATED, partial(_by_name, "NAME=COLUMN", lambda column, _: column)),
+    Mapping[str, tuple[float, float]]: (
+        _REPEATED,
+        partial(_by_name, "NAME=LOW:HIGH", partial(_numbers, ":")),
+    ),
+    Sequence[float]: (str, partial(_numbers, ",")),
+    Sequence[str]: (_REPEATED, None),
+    File | None: (Path, None),
+    "start": (_REPEATED, None),
+    "objective": (str, None),
+    "elements": (Path, None),
+}
+"""By an option's name or its type in Python: its type as text, and what reads that text."""
 
 
-@Parameter(name="*", group="Search", negative=())
-@dataclass(frozen=True, kw_only=True)
-class SearchOptions:
-    """Which structures to try.
+def with_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The function with a keyword for each option that its `**options` unpack."""
+    parameters = list(inspect.signature(function).parameters.values())
+    if get_origin(parameters[-1].annotation) is not Unpack:
+        return function
+    wanted = dict(get_args(parameters.pop().annotation)[0].__annotations__)
+    wanted |= _Example.__annotations__ if any(p.name == "files" for p in parameters) else {}
+    doc, readers = inspect.getdoc(function) or "", {}
+    for declaration, group in {**_GROUPS, _Example: "Data"}.items():
+        doc += "\n" + str(inspect.getdoc(declaration)).partition("----------\n")[2]
+        for name in (n for n in declaration.__annotations__ if n in wanted and n != "progress"):
+            kind, read = _TYPED_AS.get(name) or _TYPED_AS.get(wanted[name], (wanted[name], None))
+            option = "--set" if name == "fixed" else f"--{name.replace('_', '-')}"
+            readers[name] = read and partial(read, option=option)
+            default = settings.DEFAULTS.get(name) or None
+            kind = kind if default else kind | None
+            marked = Annotated[kind, Parameter(name=option, group=group, negative=())]  # type: ignore[valid-type]
+            parameters.append(
+                inspect.Parameter(
+                    name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=marked
+                )
+            )
 
-    Parameters
-    ----------
-    library
-        open (the default) builds structures from elements; superflex is the paper's M01 to M12
-        with arithmetic.
-    method
-        paper is plain genetic programming at the paper's settings.
-    start
-        A model to start from. The result is never worse. Repeat it for more.
-    require
-        An element, or an option such as "snow(bands)", that the model must have.
-    forbid
-        An element or option that the model must not have. "snow" covers every snow element.
-    max_parameters
-        The most parameters that the model may have. By default 30.
-    hypsometry
-        Elevations in m at equal steps of area, lowest to highest, separated by commas.
-    plain
-        Fit the objective as it stands, without the weights and prior that help on unseen years.
-    """
+    def command(*arguments: Any, **given: Any) -> Any:
+        return function(
+            *arguments, **{k: r(v) if (r := readers.get(k)) else v for k, v in given.items()}
+        )
 
-    library: LibraryName | None = None
-    method: MethodName = "default"
-    start: tuple[str, ...] = ()
-    require: tuple[str, ...] = ()
-    forbid: tuple[str, ...] = ()
-    max_parameters: int | None = None
-    hypsometry: str = ""
-    plain: bool = False
-
-    def settings(self) -> dict[str, Any]:
-        heights = [number(text, "--hypsometry") for text in self.hypsometry.split(",") if text]
-        return {f.name: getattr(self, f.name) for f in fields(self)} | {"hypsometry": heights}
+    command.__name__, command.__doc__ = function.__name__, doc
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return command
 
 
-def use_elements(path: Path | None) -> None:
-    if path:
-        from hydrobit.models.toml_io import load_elements
-
-        load_elements(path)
+def data_of(files: Sequence[Path], options: Any) -> list[Path]:
+    """The files to read. `--example` is taken out of the options, and its facts are put in."""
+    if bool(options.pop("example", False)) == bool(files):
+        raise InputError("Give either the catchment's data files or --example.")
+    if not files:
+        options.update(records.EXAMPLE_FACTS | options)
+    return list(files or [records.EXAMPLE])

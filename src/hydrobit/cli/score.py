@@ -1,10 +1,9 @@
 """`hydrobit score`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-from cyclopts import Parameter
-
+from hydrobit.cli.options import Flag
 from hydrobit.errors import InputError
 from hydrobit.runtime.files import to_json
 
@@ -26,7 +25,7 @@ def score(
     simulated: str = "simulated",
     scores: str | None = None,
     bins: str | None = None,
-    json: Annotated[bool, Parameter(negative=())] = False,
+    json: Flag = False,
 ) -> None:
     """Score a simulation against observed flows.
 

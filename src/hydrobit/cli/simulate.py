@@ -1,10 +1,11 @@
 """`hydrobit simulate`."""
 
 from pathlib import Path
+from typing import Unpack
 
-from hydrobit.cli.data import DataOptions
-from hydrobit.cli.options import Assignments, Flag, assigned, use_elements
+from hydrobit.cli.options import Assignments, Flag, assigned, data_of
 from hydrobit.errors import InputError
+from hydrobit.fitting.settings import WeatherOptions
 
 
 def simulate(
@@ -17,9 +18,9 @@ def simulate(
     ensemble: Flag = False,
     from_state: Path | None = None,
     save_state: Path | None = None,
-    elements: Path | None = None,
+    cold: Flag = False,
     force: Flag = False,
-    data: DataOptions = DataOptions(),
+    **options: Unpack[WeatherOptions],
 ) -> None:
     """Run a model on weather.
 
@@ -41,41 +42,30 @@ def simulate(
         Continue from a state that --save-state wrote.
     save_state
         Write the state after the last step to this JSON file.
-    elements
-        A TOML file that declares elements of your own.
+    cold
+        Start a result from the model's initial state, and not from its state at that date.
     force
-        Replace a file that is not an earlier output of this command.
+        Replace a file that hydrobit did not write, or that was changed since.
     """
-    from hydrobit.models.toml_io import model_file
-    from hydrobit.runtime.files import protect, write_table
+    from hydrobit.models.source import model_file
+    from hydrobit.runtime.files import to_csv
+    from hydrobit.runtime.outputs import Outputs
     from hydrobit.uses import simulate as running
 
     if ensemble and (values or from_state or save_state):
-        raise InputError(
-            "--ensemble runs saved models from the start. Leave out --set and the state options."
-        )
-    inputs = [*files, model_file(model), elements]
-    protect(out, [*inputs, from_state, save_state])
-    if save_state:
-        protect(save_state, inputs)
-    for path, opening in ((out, b"date,simulated"), (save_state, b'"structure"')):
-        if path and not force and path.is_file():
-            with path.open("rb") as file:
-                start = file.read(40)
-            if start and opening not in start:
-                raise InputError(
-                    f"{path} holds something that simulate did not write. "
-                    "Choose another name, or replace it with --force."
-                )
-    use_elements(elements)
-    record, parameters = data.read(files), assigned(values)
+        raise InputError("--ensemble runs the saved models. Leave out --set and the state options.")
+    data, parameters = data_of(files, options), assigned(values)
+    inputs = [*data, *running.source_files(model), model_file(options.get("elements"))]
+    flow_file = Outputs.of_file(out, force, [*inputs, from_state, save_state])
+    state_file = Outputs.of_file(save_state, force, inputs) if save_state else None
     if details or from_state or save_state:
-        whole = running.run(model, record, parameters, from_state=from_state)
+        whole = running.run(model, data, parameters, from_state=from_state, cold=cold, **options)
         table = whole.details if details else whole.details[["simulated"]]
-    else:
-        table = running.simulate(model, record, parameters).to_frame()
+    elif not ensemble:
+        table = running.simulate(model, data, parameters, cold=cold, **options).to_frame()
     if ensemble:
-        table = running.forecast(model, record).join(table.drop(columns="simulated"))
-    write_table(out, table, index=True)
-    if save_state:
-        whole.state.save(save_state)
+        band = running.forecast(model, data, cold=cold, **options)
+        table = band.join(table.drop(columns="simulated")) if details else band
+    flow_file.write({out.name: to_csv(table, index=True)})
+    if save_state and state_file:
+        state_file.write({save_state.name: whole.state.to_json()})

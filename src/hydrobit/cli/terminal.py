@@ -1,5 +1,6 @@
 """Progress on standard error, and results on standard output."""
 
+import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,11 +13,15 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from hydrobit.records import Record
-    from hydrobit.results.findings import Findings
+    from hydrobit.results.result import Result
 
 
 def say(text: str) -> None:
     print(text, file=sys.stderr)
+
+
+def as_typed() -> str:
+    return shlex.join(["hydrobit", *sys.argv[1:]])
 
 
 def introduce(record: "Record") -> None:
@@ -24,8 +29,8 @@ def introduce(record: "Record") -> None:
 
     for line in describe(record):
         say(line)
-    for doubt in record.warnings:
-        say(f"Warning: {doubt}")
+    for note in record.warnings:
+        say(f"Warning: {note}")
 
 
 @contextmanager
@@ -60,10 +65,11 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         table.add_column(heading, justify="right" if numeric else "left", overflow="fold")
     for row in rows:
         table.add_row(*map(_cell, row))
-    Console(
-        markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 200
-    ).print(table)
-    print()
+    width = None if sys.stdout.isatty() else 200
+    console = Console(markup=False, highlight=False, emoji=False, width=width)
+    with console.capture() as shown:
+        console.print(table)
+    print(shown.get())
 
 
 def show_frame(frame: "pd.DataFrame") -> None:
@@ -78,7 +84,7 @@ def _cell(value: Any) -> str:
     return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
-def show_result(result: "Findings") -> None:
+def show_result(result: "Result") -> None:
     summary, model = result.summary, result.summary["model"]
     print(f"\n{model['name'] + ': ' if model['name'] else ''}{model['structure']}\n")
     details = model["parameter_details"]

@@ -1,9 +1,10 @@
 """`hydrobit glue` and `hydrobit pareto`."""
 
 from pathlib import Path
+from typing import Unpack
 
-from hydrobit.cli.data import DataOptions
-from hydrobit.cli.options import FitOptions, SearchOptions
+from hydrobit.cli.options import data_of
+from hydrobit.fitting.settings import CommonOptions, DiscoverOptions
 
 
 def glue(
@@ -13,8 +14,7 @@ def glue(
     likelihood: str = "sis",
     threshold: float | None = None,
     samples: int | None = None,
-    data: DataOptions = DataOptions(),
-    fit: FitOptions = FitOptions(),
+    **options: Unpack[CommonOptions],
 ) -> None:
     """Make a GLUE band, and see which parameters the data pin down.
 
@@ -32,22 +32,14 @@ def glue(
         Sets to draw uniformly. By default 2,000, 20,000 or 200,000, by effort.
     """
     from hydrobit.cli.terminal import introduce, progress_bar, show_frame
+    from hydrobit.uses.job import prepare
     from hydrobit.uses.uncertainty import glue
 
-    record, out = data.read(files), fit.out or Path("hydrobit-glue")
-    introduce(record)
-    with progress_bar("Sampling") as progress:
+    introduce(prepare(model, data := data_of(files, options), options).record)
+    out = options.setdefault("out", Path("hydrobit-glue"))
+    with progress_bar("Sampling") as options["progress"]:
         found = glue(
-            model,
-            record,
-            likelihood=likelihood,
-            threshold=threshold,
-            samples=samples,
-            out=out,
-            force=fit.force,
-            workers=fit.workers,
-            progress=progress,
-            **fit.settings(),
+            model, data, likelihood=likelihood, threshold=threshold, samples=samples, **options
         )
     shown = ["unit", "lower", "median", "upper", "spread", "pinned"]
     show_frame(found.parameters[shown].reset_index())
@@ -60,9 +52,7 @@ def glue(
 def pareto(
     *files: Path,
     scores: str = "nse,log_nse",
-    data: DataOptions = DataOptions(),
-    fit: FitOptions = FitOptions(),
-    search: SearchOptions = SearchOptions(),
+    **options: Unpack[DiscoverOptions],
 ) -> None:
     """Find the models that no other beats on all of several scores.
 
@@ -74,20 +64,12 @@ def pareto(
         Two to four scores, separated by commas.
     """
     from hydrobit.cli.terminal import introduce, progress_bar, show_frame
+    from hydrobit.uses.job import prepare
     from hydrobit.uses.uncertainty import pareto
 
-    record, out = data.read(files), fit.out or Path("hydrobit-pareto")
-    introduce(record)
-    with progress_bar("Searching") as progress:
-        front = pareto(
-            record,
-            scores,
-            out=out,
-            force=fit.force,
-            workers=fit.workers,
-            progress=progress,
-            **fit.settings(),
-            **search.settings(),
-        )
+    introduce(prepare(None, data := data_of(files, options), options).record)
+    out = options.setdefault("out", Path("hydrobit-pareto"))
+    with progress_bar("Searching") as options["progress"]:
+        front = pareto(data, scores, **options)
     show_frame(front.drop(columns="model")[:: max(len(front) // 12, 1)])
     print(f"{len(front)} models of {front['structure'].nunique()} structures are saved in {out}.")

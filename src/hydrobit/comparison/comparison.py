@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-import os
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,14 +19,24 @@ from hydrobit.comparison.plan import Native, Plan, Program, read_plan
 from hydrobit.cost.meter import check_repeats, cost, meters
 from hydrobit.cost.process import TIME_LIMIT, check_time_limit
 from hydrobit.errors import HydrobitError, HydrobitWarning, InputError
-from hydrobit.runtime.checkpoint import Journal
-from hydrobit.runtime.files import to_json, write_table, write_text
+from hydrobit.runtime.checkpoint import Checkpoint
+from hydrobit.runtime.files import to_csv, to_json
+from hydrobit.runtime.keywords import File
+from hydrobit.runtime.outputs import Outputs
 from hydrobit.scores.front import non_dominated
 
 if TYPE_CHECKING:
     from hydrobit.report.figure import Figure
 
 Progress = Callable[[str], None]
+FILES = (
+    "simulations.csv",
+    "summary.json",
+    "table.csv",
+    "report.html",
+    "figure4.png",
+    "figure3.png",
+)
 COLUMNS = (
     *("model", "information_loss", "io_bits", "memory_bits", "size_bits", "nse", "code_length"),
     *("shuffled", "description_bits", "pareto", "io_runtime_bits", "io_spread_bits"),
@@ -77,36 +86,55 @@ class Comparison:
 
         return stacked(*loss_against_cost(self.table, self.summary["entropy"]))
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
+    def save(self, folder: File, *, force: bool = False) -> None:
+        """Write the tables, the figures and the report."""
         from hydrobit.report.comparison import page
 
-        folder = Path(folder)
         flows = pd.concat([self.observed.rename("observed"), self.simulations], axis=1)
-        write_table(folder / "simulations.csv", flows, index=flows.index.name == "date")
-        write_text(folder / "summary.json", to_json(self.summary))
-        write_table(folder / "table.csv", self.table)
-        save_figure(folder / "figure4.png", self.figure())
-        if self.flood:
-            save_figure(folder / "figure3.png", self.flood)
-        found = self.table, self.observed, self.simulations, self.summary
-        report = page(self.title, *found, unit=self.unit, more=[self.flood] if self.flood else [])
-        write_text(folder / "report.html", report)
+        found, more = (
+            (self.table, self.observed, self.simulations, self.summary),
+            [self.flood] if self.flood else [],
+        )
+        contents = (
+            to_csv(flows, index=flows.index.name == "date"),
+            to_json(self.summary),
+            to_csv(self.table),
+            page(self.title, *found, unit=self.unit, more=more),
+            *(figure.image("png", dpi=150) for figure in (self.figure(), *more)),
+        )
+        Outputs.in_folder(Path(folder), force).write(dict(zip(FILES, contents, strict=False)))
 
 
 def compare(
-    path: str | os.PathLike[str],
+    path: File,
     *,
     meter: str = "both",
     repeats: int = 1,
     time_limit: float = TIME_LIMIT,
-    out: str | os.PathLike[str] | None = None,
+    out: File | None = None,
     force: bool = False,
     progress: Progress = lambda message: None,
 ) -> Comparison:
     """Run, score and meter the models of a TOML file. Its commands run with your rights.
 
-    A model that fails gets the reason as its `status`, and the others go on. With `out`, the
-    result is saved there, and a rerun meters only the models that are new or have changed.
+    A model that fails gets the reason as its `status`, and the others go on.
+
+    Parameters
+    ----------
+    path
+        The TOML file. Paths in it start from its folder.
+    meter
+        "io" uses strace, "memory" uses Valgrind; or "both" or "none".
+    repeats
+        Runs of each model under each meter.
+    time_limit
+        Seconds that one run may take.
+    out
+        The folder to save in. A rerun meters only the models that are new or have changed.
+    force
+        Replace a different result in that folder.
+    progress
+        A function that is told which model runs.
     """
     path = Path(path).resolve()
     plan, metering = read_plan(path), Metering(meter, repeats, time_limit)
@@ -118,14 +146,16 @@ def compare(
         "scoring": plan.observations.model_dump(),
         **metering.identity,
     }
-    with Journal(None if out is None else Path(out), identity, force) as journal:
-        result = evaluate(plan, judge, journal, progress)
+    if out is not None:
+        Outputs.in_folder(Path(out), force, [path, *site.sources]).check(FILES[:-1])
+    with Checkpoint(None if out is None else Path(out), identity, force) as checkpoint:
+        result = evaluate(plan, judge, checkpoint, progress)
         if out is not None:
-            result.save(out)
+            result.save(out, force=force)
     return result
 
 
-def evaluate(plan: Plan, judge: "Judge", journal: Journal, progress: Progress) -> Comparison:
+def evaluate(plan: Plan, judge: "Judge", checkpoint: Checkpoint, progress: Progress) -> Comparison:
     site, metering = judge.site, judge.metering
     rows, flows = [], {}
     for number, model in enumerate(plan.models, 1):
@@ -143,7 +173,7 @@ def evaluate(plan: Plan, judge: "Judge", journal: Journal, progress: Progress) -
                 )
                 key = contestant.fingerprint(model, site, flow)
                 for name in metering.names():
-                    columns, notes = journal.recall(
+                    columns, notes = checkpoint.recall(
                         f"{name} {key}", partial(judge.measure, program, name)
                     )
                     row |= columns | {"notes": " ".join([row["notes"], *notes]).strip()}
@@ -231,7 +261,3 @@ class Judge:
         if name == "io":
             columns["io_runtime_bits"] = counts["parts"]["runtime"]
         return columns, list(dict.fromkeys(str(warning.message) for warning in said))
-
-
-def save_figure(path: Path, figure: "Figure") -> None:
-    figure.save(path, dpi=150)

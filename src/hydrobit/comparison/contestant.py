@@ -15,7 +15,7 @@ from hydrobit.cost.process import Job, run
 from hydrobit.cost.size import compressed_bits
 from hydrobit.cost.traffic import SOURCE
 from hydrobit.errors import HydrobitError, InputError, warn
-from hydrobit.runtime.files import write_table
+from hydrobit.runtime.files import to_csv, write
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +37,8 @@ class Site:
             record = records.read(*sources, **observations.options)
         except TypeError as error:
             raise InputError(f"Correct the options of the observations: {error}.") from error
-        for doubt in record.warnings:
-            warn(doubt)
+        for note in record.warnings:
+            warn(note)
         if "discharge" not in record.data:
             raise InputError(f"{sources[0]} has no discharge to compare the models with.")
         return cls(folder, record.data["discharge"], sources, record)
@@ -77,8 +77,8 @@ def as_program(model: Program | Native, site: Site, scratch: Path) -> Program:
         return model
     assert site.record
     weather, output = scratch / "weather.csv", scratch / "simulated.csv"
-    write_table(weather, site.record.data.drop(columns="discharge"), index=True)
-    command = [sys.executable, "-m", "hydrobit", "simulate", "--out", str(output)]
+    write(weather, to_csv(site.record.data.drop(columns="discharge"), index=True))
+    command = [sys.executable, "-m", "hydrobit", "simulate", "--force", "--out", str(output)]
     command += [f"--set={name}={value!r}" for name, value in model.parameters.items()]
     command += ["--", model.model, str(weather)]
     return Program(name=model.name, command=command, output=str(output), column="simulated")
@@ -89,12 +89,12 @@ def size_and_counts(model: Program | Native, site: Site) -> dict[str, Any]:
     if isinstance(model, Program):
         files = _own_files(model, site.folder)
         return {"size_bits": compressed_bits(files), "size_from": "files"} if files else {}
-    from hydrobit import models
     from hydrobit.cost.model import size_bits, step_cost
+    from hydrobit.models import source
 
     assert site.record
     saved = site.folder / model.model
-    tree = models.model(saved if saved.suffix == ".toml" else model.model)
+    tree = source.model(saved if saved.suffix == ".toml" else model.model)
     tree = tree.with_parameters(model.parameters)
     if missing := [name for name in tree.definitions if name not in tree.parameters]:
         raise InputError(

@@ -1,19 +1,18 @@
 """The file that describes a comparison: observations, and a list of models."""
 
-import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 
-from hydrobit.errors import InputError
+from hydrobit.runtime.schema import Schema, blaming, read_toml
 
 Words = Annotated[list[str], Field(min_length=1)]
 Rows = Annotated[int, Field(ge=0)]
 
 
-class _Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+class _Table(Schema, strict=True):
+    pass
 
 
 class Observations(_Table):
@@ -80,17 +79,5 @@ class Plan(_Table):
 
 
 def read_plan(path: Path) -> Plan:
-    try:
-        return Plan.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    except ValidationError as error:
-        faults = [
-            ".".join(str(key + 1 if isinstance(key, int) else key) for key in fault["loc"])
-            + ": " * bool(fault["loc"])
-            + fault["msg"].removeprefix("Value error, ")
-            for fault in error.errors()[:3]
-        ]
-        raise InputError(f"{path}: {'; '.join(faults)}. See hydrobit compare --help.") from error
-    except ValueError as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from error
+    with blaming(path):
+        return Plan.model_validate(read_toml(path))

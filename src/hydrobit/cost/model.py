@@ -5,10 +5,11 @@ from functools import cache
 
 import symengine
 
-from hydrobit.models import Model
 from hydrobit.models.element import Lag
 from hydrobit.models.elements import BUILT_IN
-from hydrobit.models.equations import Equations, Expression
+from hydrobit.models.equations import Equations
+from hydrobit.models.formula import Expression
+from hydrobit.models.model import Model
 from hydrobit.models.tree import walk
 from hydrobit.models.wiring import wire
 
@@ -27,7 +28,7 @@ def size_bits(model: Model) -> float:
     """
     symbol = math.log2(len(BUILT_IN) + 1)
     bits = symbol
-    for item in walk(model.path):
+    for item in walk(model.chain):
         groups = [option.group or name for name, option in item.element.options.items()]
         bits += symbol * (1 + len(item.branches))
         bits += sum(math.log2(1 + groups.count(group)) for group in dict.fromkeys(groups))
@@ -39,10 +40,10 @@ def step_cost(model: Model, step_days: float = 1.0) -> dict[str, int]:
     """Arithmetic operations, and bits loaded and stored, in one step at double precision."""
     values = {name: p.typical for name, p in model.definitions.items()} | model.parameters
     operations = words = 0
-    for stage in wire(model).stages[1:]:
+    for stage in wire(model).stages:
         equations = stage.equations
         operations += _operations(equations)
-        words += len(equations.parameters) + len(equations.reads) + len(equations.outputs)
+        words += len(equations.parameters) + len(equations.inputs) + len(equations.outputs)
         words += 2 * len(equations.initial)
         for lag in equations.lags.values():
             taps = math.ceil(values[stage.names[lag.time]] * lag.span / step_days)

@@ -6,9 +6,10 @@ from random import Random
 from typing import Protocol, TypeVar
 
 from hydrobit.discovery.selection import ranked
-from hydrobit.fitting.fitter import Workshop, seed_of
+from hydrobit.fitting.effort import Breeding
+from hydrobit.fitting.fitter import Fitter, seed_of
 from hydrobit.fitting.problem import Candidate, Problem
-from hydrobit.models import Model
+from hydrobit.models.model import Model
 
 TOURNAMENT = 4
 Individual = TypeVar("Individual")
@@ -42,7 +43,7 @@ def evolve(method: Method[Individual], generations: int, seed: int) -> None:
         population = method.survivors(offspring, generation / generations)
 
 
-class Library(Protocol):
+class Breeder(Protocol):
     """The structures that a search may make."""
 
     def founders(self, rng: Random) -> list[Model]: ...
@@ -55,18 +56,16 @@ class Library(Protocol):
 
 
 @dataclass
-class Memetic:
+class StructureSearch:
     """Evolution in which every child's parameters are improved by local search.
 
     The population holds one fit of each of the best structures, which keeps it diverse.
     """
 
-    library: Library
+    library: Breeder
     problem: Problem
-    workshop: Workshop
-    children: int
-    population: int
-    rounds: int
+    fitter: Fitter
+    breeding: Breeding
     found: list[Candidate] = field(default_factory=list)
     ranking: list[Candidate] = field(default_factory=list)
     challenged: set[str] = field(default_factory=set)
@@ -78,7 +77,7 @@ class Memetic:
         leader = self.ranking[0]
         if leader.exact:
             return self.challengers()
-        bred = [self.library.child(select, rng, progress) for _ in range(self.children)]
+        bred = [self.library.child(select, rng, progress) for _ in range(self.breeding.children)]
         return [leader.model, *bred]
 
     def challengers(self) -> list[Model]:
@@ -90,15 +89,15 @@ class Memetic:
         return self.library.rivals(leader)
 
     def survivors(self, offspring: list[Model], progress: float) -> list[Model]:
-        task = f"after {len(self.found)}"
-        fitted = self.workshop.fit_all(self.problem, offspring, task, self.rounds, 1e-3)
+        stage = self.fitter.stage(f"after {len(self.found)}")
+        fitted = stage.fit_all(self.problem, offspring, self.breeding.each_child)
         self.found += fitted
         self.ranking = ranked(self.problem, self.ranking + fitted)
-        self.workshop.report(progress, self.ranking[0], len(self.ranking))
-        return [candidate.model for candidate in self.ranking[: self.population]]
+        self.fitter.report(progress, self.ranking[0], len(self.ranking))
+        return [candidate.model for candidate in self.ranking[: self.breeding.population]]
 
     def simplify(self, most: int) -> None:
-        """Let the leader's rivals challenge it, until it stands."""
+        """Try each smaller form of the best model, and repeat while one of them wins."""
         for _ in range(most):
             if not (rivals := self.challengers()):
                 break

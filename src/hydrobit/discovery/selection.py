@@ -2,13 +2,34 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
 
 from hydrobit.fitting.problem import EXACT, Candidate, Problem
-from hydrobit.models import Role
+from hydrobit.models.model import Model
 from hydrobit.models.tree import walk
 
 ARITHMETIC_BITS = 16
 """The price of each term that breaks the water balance."""
+
+
+@dataclass
+class Selection:
+    """What a search chose, before any validation discharge is read."""
+
+    problem: Problem
+    """The problem that the candidates' losses belong to."""
+    ranking: list[Candidate]
+    """One fit of each structure, the chosen one first."""
+    members: list[tuple[float, Model]] = field(default_factory=list)
+    without: list[tuple[str, Candidate]] = field(default_factory=list)
+    """The chosen model refitted without each of its processes."""
+    found: list[Candidate] = field(default_factory=list)
+    """Every fit along the way."""
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    notes: dict[str, Any] = field(default_factory=dict)
 
 
 def independent_days(problem: Problem, fit: Candidate) -> float:
@@ -28,8 +49,7 @@ def description_bits(problem: Problem, candidates: Sequence[Candidate]) -> list[
         if not objective.in_bits:
             relative = excess / (abs(best.loss) + EXACT**objective.power)
             excess = math.log2(1 + relative) / objective.power
-        parts = () if candidate.model.conserves_water else walk(candidate.model.path)
-        terms = sum(item.element.role is Role.ARITHMETIC for item in parts)
+        terms = sum(not item.element.conserves_water for item in walk(candidate.model.chain))
         bits.append(
             count * excess + candidate.size * math.log2(count) / 2 + terms * ARITHMETIC_BITS
         )

@@ -1,1 +1,1 @@
-"""Formula to machine code, the implicit solver, and running a model."""
+"""Running a model: the layout of its memory, and the compiled kernels."""

@@ -1,215 +1,167 @@
-"""Running one structure on blocks of parameter sets."""
+"""Running one structure on many parameter sets."""
 
+import ctypes
 import math
-import os
-from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import accumulate, chain
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hydrobit.engine.compiler import jit, kernel
-from hydrobit.engine.inputs import Array, Forcing
-from hydrobit.errors import InputError
-from hydrobit.models import Model
-from hydrobit.models.wiring import Stage, wire
+from hydrobit.engine.inputs import Array, Inputs
+from hydrobit.engine.layout import Layout, pending_key
+from hydrobit.models.model import Model
+from hydrobit.models.wiring import wire
+from hydrobit.runtime.runner import cores, threads
 
-MOST_FUSED = 4
-State = Mapping[str, float | list[float]]
-"""Each state's value, and each lag's pending outflows in mm a day."""
-
-
-def worker_count(workers: int | None) -> int:
-    """As many as asked for, or else the cores that this process may use."""
-    if workers is not None:
-        if not 1 <= workers <= 1024:
-            raise InputError(f"--workers must lie between 1 and 1024, not {workers}.")
-        return workers
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+State = Mapping[str, ArrayLike]
+"""Each state's value, and each lag's coming outflows in mm a day along the first axis.
+A further last axis gives each set its own."""
+VALUES_A_CALL = 1 << 19
+"""About how much one call computes: a thread's share of the work, between checks for Ctrl-C."""
 
 
 @dataclass(frozen=True)
-class Trace:
-    """One set's run in full: fluxes in mm per step, and storages at the end of each step."""
-
-    flow: Array
+class Simulation:
     series: dict[str, Array]
-    initial: State
-    final: State
+    """Each output as [time, set]: fluxes in mm per step, and storages at the end of the step."""
+    _layout: Layout
+    _blocks: Array
+    _sets: int
+
+    @property
+    def discharge(self) -> Array:
+        return self.series["discharge"]
+
+    @property
+    def state(self) -> dict[str, Array]:
+        """Every set's state after the last step."""
+        rows = self._blocks.swapaxes(0, 1).reshape(self._layout.block_rows, -1)[:, : self._sets]
+        return {name: rows[place] for name, place in self._layout.states.items()}
 
 
-def _aligned(rows: int, width: int, dtype: np.dtype) -> Array:
-    """Uninitialised rows that start on a cache line."""
-    spare = np.empty(rows * width + 64 // dtype.itemsize, dtype)
-    skip = -spare.ctypes.data % 64 // dtype.itemsize
-    return spare[skip : skip + rows * width].reshape(rows, width)
+def _aligned(dtype: np.dtype, *shape: int) -> tuple[Array, int]:
+    """An uninitialised array that starts on a cache line, and its address."""
+    spare = np.empty(math.prod(shape) * dtype.itemsize + 64, np.uint8)
+    address = ctypes.addressof(ctypes.c_char.from_buffer(spare.data))
+    return np.ndarray(shape, dtype, spare, -address % 64), address + -address % 64
 
 
-class Machine:
-    """A structure's stages, compiled for one precision and count of lanes.
+class CompiledModel:
+    """A structure for one precision and count of lanes.
 
     Elements are compiled one by one and shared by all structures, so a new structure of known
     elements costs no compilation.
     """
 
-    def __init__(
-        self, model: Model, lanes: int, bits: int, details: bool, processor: jit.Processor
-    ) -> None:
-        self.model, self.lanes, self.details = model, lanes, details
-        self.dtype = np.dtype(f"f{bits // 8}")
-        self.wiring = wire(model)
-        self._weather, stages = self.wiring.forcing, self.wiring.stages
-        self.names = [name for stage in stages for name in stage.names.values()]
-        order = list(model.definitions)
-        self._columns = [order.index(name) for name in self.names]
-        # One set has no neighbours to fill the processor's waits, so a small model's stages
-        # share a loop and overlap instead.
-        self._group = len(stages) if lanes == 2 and len(stages) <= MOST_FUSED else 1
-        equations = tuple(stage.equations for stage in stages)
-        self._functions = [
-            processor.address(
-                kernel.write_stages, lanes, bits, equations[i : i + self._group], details
-            )
-            for i in range(0, len(stages), self._group)
-        ] * self._group
-        self._copy = processor.address(kernel.write_copy, lanes, bits)
-        self._driver = jit.Function(processor.address(kernel.write_driver, 1, 64))
-        self._lags = [
-            [(self.names.index(stage.names[lag.time]), lag.span) for lag in lags.values()]
-            for stage, lags in ((stage, stage.equations.lags) for stage in stages)
-        ]
-        self._one = np.ones(1, self.dtype)
-
-    def run(self, sets: Array, forcing: Forcing, workers: int = 1) -> Array:
-        """Flows in mm per step, as [time, set], for `sets` as [set, parameter]."""
-        forcing = self._accept(forcing)
-        firsts = range(0, len(sets), self.lanes)
-        flows = _aligned(len(forcing), len(firsts) * self.lanes, self.dtype)
-
-        def block(first: int) -> None:
-            self._block(sets[first : first + self.lanes], forcing, flows[:, first:], None)
-
-        if min(workers, len(firsts)) > 1:
-            with ThreadPoolExecutor(workers) as pool:
-                list(pool.map(block, firsts))
-        else:
-            for first in firsts:
-                block(first)
-        return flows[:, : len(sets)]
-
-    def trace(self, values: Array, forcing: Forcing, state: State | None = None) -> Trace:
-        forcing = self._accept(forcing)
-        names = [
-            f"{stage.label}_{name}" if stage.label else ""
+    def __init__(self, model: Model, target: jit.Target) -> None:
+        self.model, self.target, self.wiring = model, target, wire(model)
+        self.dtype = np.dtype(f"f{target.precision // 8}")
+        self._driver = jit.Function(
+            jit.Target(target.processor, 1, 64).address(kernel.write_driver)
+        )
+        columns = list(model.definitions)
+        self._lags = {
+            pending_key(stage.label, name): (columns.index(stage.names[lag.time]), lag.span)
             for stage in self.wiring.stages
-            for name in (*stage.equations.outputs, *stage.equations.details)
-        ]
-        table = np.empty((len(forcing), 1 + len(names)))
-        initial = state or self._block(values[None], forcing.part(0, 0), table, None)
-        final = self._block(values[None], forcing, table, state)
-        series = {name: table[:, 1 + column] for column, name in enumerate(names) if name}
-        return Trace(table[:, 0], series, initial, final)
-
-    def _accept(self, forcing: Forcing) -> Forcing:
-        if not self._weather <= forcing.known:
-            forcing.check(self.model)
-        if forcing.numbers.dtype == self.dtype:
-            return forcing
-        return forcing.part(0, len(forcing), self.dtype.type)
-
-    def _block(self, sets: Array, forcing: Forcing, result: Array, state: State | None) -> State:
-        """Run up to `lanes` sets into the first columns of `result`."""
-        stages, sets = self.wiring.stages, sets[:, self._columns]
-        longest = sets.max(axis=0).tolist()
-        taps = [
-            max(
-                (math.ceil(longest[i] * span / forcing.step_days * 1.00001) for i, span in lags),
-                default=0,
-            )
-            for lags in self._lags
-        ]
-        if state:
-            taps = [
-                max([n, *map(len, _pending(s, state))]) for s, n in zip(stages, taps, strict=True)
-            ]
-        sizes = (kernel.state_rows(s.equations, n) for s, n in zip(stages, taps, strict=True))
-        *homes, first_stream = accumulate(sizes, initial=len(self.names))
-        extra = sum(len(stage.equations.details) for stage in stages) if self.details else 0
-        rows = first_stream + (self.wiring.streams + extra) * kernel.CHUNK
-        memory = _aligned(rows, self.lanes, self.dtype)
-        memory[:first_stream] = 0
-        memory[: len(self.names)] = sets[-1:].T  # Spare lanes repeat a set, so they converge too.
-        memory[: len(self.names), : len(sets)] = sets.T
-        cells = list(self._cells(homes, taps)) if self.details else []
-        for name, place in cells if state else ():
-            saved = np.atleast_1d(state[name])  # type: ignore[index]
-            memory[place, 0][: len(saved)] = saved
-
-        base, row, weather = memory.ctypes.data, memory.strides[0], forcing.numbers.ctypes.data
-        streams = range(base + first_stream * row, base + rows * row, kernel.CHUNK * row)
-        spare = iter(streams[self.wiring.streams :])
-        tables, copies, parameters = [], [(streams[self.wiring.outlet], weather)], base
-        for stage, function, home, length in zip(stages, self._functions, homes, taps, strict=True):
-            outputs = [streams[number] for number in stage.outputs.values()]
-            if self.details:
-                outputs += [next(spare) for _ in stage.equations.details]
-                fluxes = len(outputs) - len(stage.equations.storages)
-                scales = [weather] * fluxes + [self._one.ctypes.data] * len(outputs)
-                copies += zip(outputs, scales, strict=False)
-            inputs = [streams[number] for number in stage.inputs.values()]
-            head = [function, parameters, base + home * row, weather, length, not state]
-            tables.append(head + inputs + outputs)
-            parameters += len(stage.names) * row
-        target, stride = result.ctypes.data, result.strides[0]
-        for column, (stream, scale) in enumerate(copies):
-            tables.append([self._copy, stream, target + column * row, stride, scale])
-        tables[: self._group] = [list(chain.from_iterable(tables[: self._group]))]
-        offsets = accumulate(map(len, tables[:-1]), initial=len(tables))
-        words = np.array([*offsets, *chain.from_iterable(tables)], np.uint64)
-        self._driver(words.ctypes.data, len(tables), len(forcing))
-        return {
-            name: memory[place, 0].tolist()
-            if name.endswith("_pending")
-            else memory[place][0, 0].item()
-            for name, place in cells
+            for name, lag in stage.equations.lags.items()
         }
 
-    def _cells(self, homes: list[int], taps: list[int]) -> Iterator[tuple[str, slice]]:
-        """Where each state lies in a block's memory."""
-        for stage, home, length in zip(self.wiring.stages, homes, taps, strict=True):
-            for row, name in enumerate(stage.equations.initial, home):
-                yield f"{stage.label}_{name}", slice(row, row + 1)
-            first = home + len(stage.equations.initial) + length
-            for name in stage.equations.lags:
-                yield f"{stage.label}_{name}_pending", slice(first, first + length)
-                first += 2 * length + kernel.CHUNK
+    def run(
+        self,
+        parameters: Array,
+        inputs: Inputs,
+        *,
+        state: State | None = None,
+        outputs: tuple[str, ...] = ("discharge",),
+        workers: int | None = 1,
+    ) -> Simulation:
+        """Run each of the `parameters` [set, parameter], from `state` or else the initial one."""
+        if not self.wiring.weather <= inputs.series.keys():
+            inputs.check(self.model)
+        lanes, sets, steps = self.target.lanes, len(parameters), len(inputs)
+        count = -(-sets // lanes)
+        per_lane = frozenset(n for n in self.wiring.inputs if inputs.series[n].ndim > 1)
+        layout = _layout(self, self._taps(parameters, inputs, state), outputs, per_lane)
+
+        rows = np.zeros((layout.block_rows, count * lanes))
+        rows[0], rows[layout.parameters, :sets] = inputs.step_days, parameters.T
+        for name, place in layout.states.items() if state else ():
+            saved = np.asarray(state[name])  # type: ignore[index]
+            if isinstance(place, slice):
+                saved, place = (
+                    saved.reshape(len(saved), -1),
+                    slice(place.start, place.start + len(saved)),
+                )
+            rows[place, :sets] = saved
+        rows[:, sets:] = rows[:, sets - 1 : sets]  # Spare lanes repeat a set, so they converge too.
+        blocks, first_block = _aligned(self.dtype, count, layout.block_rows, lanes)
+        blocks[:] = rows.reshape(-1, count, lanes).swapaxes(0, 1)
+
+        sources = [self._source(source, inputs, count * lanes) for source in layout.sources]
+        results, first_result = _aligned(self.dtype, len(outputs), steps, count * lanes)
+        ends = [word for one in sources for word in (one.ctypes.data, one.strides[0])]
+        for number in range(len(outputs)):
+            ends += [first_result + number * results.strides[0], results.strides[1]]
+        stride = max(VALUES_A_CALL // (lanes * steps + 1), 1)
+
+        def advance(first: int) -> None:
+            _scratch, scratch = _aligned(self.dtype, layout.scratch_rows, lanes)
+            frame = [first_block, scratch, 0, blocks.strides[0], steps, not state, *ends]
+            words = (ctypes.c_int64 * len(frame))(*frame)
+            self._driver(layout.table, words, first, min(stride, count - first))
+
+        if count <= stride:
+            advance(0)
+        else:
+            with threads(cores(workers)) as runner:
+                runner.map(advance, range(0, count, stride))
+        return Simulation(
+            dict(zip(outputs, results[:, :, :sets], strict=True)), layout, blocks, sets
+        )
+
+    def _taps(self, parameters: Array, inputs: Inputs, state: State | None) -> tuple[int, ...]:
+        """The steps that each lag's longest unit hydrograph lasts, or its saved one."""
+        longest = parameters.max(axis=0).tolist() if self._lags else []
+        return tuple(
+            max(
+                math.ceil(longest[column] * span / inputs.step_days * 1.00001),
+                np.shape(state[key])[0] if state else 1,
+            )
+            for key, (column, span) in self._lags.items()
+        )
+
+    def _source(self, source: object, inputs: Inputs, width: int) -> Array:
+        if not isinstance(source, str):
+            return np.broadcast_to(np.float64(source), 2)  # type: ignore[arg-type]
+        if (values := inputs.series[source]).ndim == 1:
+            return values
+        padded = np.pad(values, ((0, 0), (0, width - values.shape[1])), "edge")
+        return np.ascontiguousarray(padded, self.dtype)
 
 
-def _pending(stage: Stage, state: State) -> list[Array]:
-    return [np.atleast_1d(state[f"{stage.label}_{name}_pending"]) for name in stage.equations.lags]
+@lru_cache(maxsize=2048)
+def _layout(
+    engine: CompiledModel, taps: tuple[int, ...], outputs: tuple[str, ...], per_lane: frozenset[str]
+) -> Layout:
+    lengths = dict(zip(engine._lags, taps, strict=True))
+    return Layout(engine.model, engine.target, lengths, outputs, per_lane)
 
 
-_machine = lru_cache(maxsize=2048)(Machine)
+_compiled = lru_cache(maxsize=2048)(CompiledModel)
 
 
-def machine(
-    model: Model,
-    sets: int,
-    bits: int = 64,
-    *,
-    details: bool = False,
-    processor: jit.Processor | None = None,
-) -> Machine:
-    """The machine for about this many sets at a time.
+def compiled(
+    model: Model, sets: int, precision: int = 64, processor: jit.Processor | None = None
+) -> CompiledModel:
+    """The model compiled for about this many sets at a time.
 
-    Vectors several registers wide hide the latency of each operation.
+    Vectors several registers wide hide the latency of each operation. For one set, two lanes
+    beat one, since bit manipulation then stays in the vector registers.
     """
     processor = processor or jit.host()
-    widest = 4 * processor.register_bits // bits
-    lanes = min(widest, max(widest // 4, 1 << (sets - 1).bit_length()))
-    if sets <= 2:
-        # Two lanes beat one, since bit manipulation then stays in the vector registers.
-        lanes = 1 if details else 2
-    return _machine(model.bare, lanes, bits, details, processor)
+    widest = 4 * processor.register_bits // precision
+    lanes = 2 if sets <= 2 else min(widest, max(widest // 4, 1 << (sets - 1).bit_length()))
+    return _compiled(model.bare, jit.Target(processor, lanes, precision))

@@ -1,48 +1,19 @@
 """Running a model on a record, with dated pandas objects outside."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from hydrobit.engine.compiled import State, machine
-from hydrobit.engine.inputs import Array, forcing_of
-from hydrobit.errors import HydrobitError, InputError
-from hydrobit.models import Model
+from hydrobit.engine.compiled import State, compiled
+from hydrobit.engine.inputs import Array, Inputs, inputs_of
+from hydrobit.engine.snapshot import Snapshot
+from hydrobit.errors import ON_COMMAND_LINE, HydrobitError, InputError
+from hydrobit.models.model import Model
 from hydrobit.models.wiring import wire
 from hydrobit.records import Record
-from hydrobit.runtime.files import to_json, write_text
-
-STATE_FORMAT = 1
-
-
-@dataclass(frozen=True)
-class Snapshot:
-    """A model's state between two steps."""
-
-    structure: str
-    next_date: str
-    step_seconds: float
-    values: State
-
-    def save(self, path: str | PathLike[str]) -> None:
-        write_text(Path(path), to_json({"format": STATE_FORMAT, **vars(self)}))
-
-    @classmethod
-    def load(cls, path: str | PathLike[str]) -> "Snapshot":
-        try:
-            fields = json.loads(Path(path).read_bytes())
-            if fields.pop("format") != STATE_FORMAT:
-                raise ValueError("its format is newer than this hydrobit")
-            pd.Timestamp(fields["next_date"])
-            return cls(**fields)
-        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-            raise InputError(f"{path} is no state from --save-state: {error}.") from None
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,15 +23,19 @@ class Run:
     details: pd.DataFrame
     """`simulated`, then every flux in mm per step and every storage in mm at the step's end."""
     state: Snapshot
+    """The state after the last step. `state.save(path)` writes it for `from_state`."""
     balance: dict[str, float]
     """Totals in mm. Gains count positive and losses negative, so that all add up to `residual`."""
 
     @property
     def flow(self) -> "pd.Series[float]":
+        """The discharge in mm per step."""
         return self.details["simulated"]
 
 
-def parameter_sets(model: Model, parameters: Mapping[str, Any] | pd.DataFrame | None) -> Array:
+def parameter_sets(
+    model: Model, parameters: Mapping[str, Any] | pd.DataFrame | None = None
+) -> Array:
     """Checked values as [set, parameter]. The model's own stand in for those not given."""
     if parameters is not None and not hasattr(parameters, "items"):
         raise InputError("Give parameters by name: a dict, or a DataFrame with a row for each set.")
@@ -73,7 +48,8 @@ def parameter_sets(model: Model, parameters: Mapping[str, Any] | pd.DataFrame | 
     if missing := [name for name in definitions if name not in known]:
         raise InputError(
             f"{model.title} needs a value for {', '.join(missing)}. "
-            "Give each with --set NAME=VALUE, or calibrate the model first."
+            f"Give each {'with --set NAME=VALUE' if ON_COMMAND_LINE.get() else 'in `parameters`'}, "
+            "or calibrate the model first."
         )
     count = len(parameters) if isinstance(parameters, pd.DataFrame) else 1
     sets = np.empty((count, len(definitions)))
@@ -96,71 +72,63 @@ def parameter_sets(model: Model, parameters: Mapping[str, Any] | pd.DataFrame | 
     return sets
 
 
-def flows(model: Model, record: Record, sets: Array, bits: int = 64, workers: int = 1) -> Array:
-    forcing = forcing_of(record, wire(model).series)
-    result = machine(model, len(sets), max(bits, forcing.least_bits)).run(sets, forcing, workers)
-    # What is not finite stays in the stores, so the last row shows it.
-    if not np.isfinite(result[-1]).all():
+def flows(
+    model: Model,
+    inputs: Inputs,
+    sets: Array,
+    *,
+    state: State | None = None,
+    precision: int = 64,
+    workers: int | None = 1,
+) -> Array:
+    """The discharge [time, set], if it is possible."""
+    engine = compiled(model, len(sets), max(precision, inputs.least_precision))
+    return _possible(model, engine.run(sets, inputs, state=state, workers=workers).discharge)
+
+
+def flow(model: Model, record: Record, lead_in: Record | None = None) -> Array:
+    """The discharge of a model that has all its values."""
+    inputs, sets = inputs_of(record, wire(model).inputs), parameter_sets(model)
+    return flows(model, inputs, sets, state=state_after(model, lead_in, sets))[:, 0]
+
+
+def state_after(model: Model, lead_in: Record | None, sets: Array) -> State | None:
+    if lead_in is None:
+        return None
+    return compiled(model, len(sets)).run(sets, inputs_of(lead_in), outputs=(), workers=None).state
+
+
+def _possible(model: Model, discharge: Array) -> Array:
+    # In built-in elements no flow is negative, and what is not finite stays to the last row.
+    if not np.isfinite(shown := discharge if model.own_elements else discharge[-1]).all():
         raise HydrobitError(f"{model.title} overflows with these parameters. Use smaller ones.")
-    return result
+    if model.own_elements and shown.min() < -1e-6:
+        raise InputError(f"{model.title} gives a negative flow. Check its values and formulas.")
+    return discharge
 
 
-def run(model: Model, record: Record, values: Array, state: Snapshot | None = None) -> Run:
-    engine, forcing = machine(model, 1, details=True), forcing_of(record)
-    if state:
-        _check_state(state, model, record, engine.trace(values, forcing.part(0, 0)).initial)
-    trace = engine.trace(values, forcing, state.values if state else None)
-    details = pd.DataFrame({"simulated": trace.flow, **trace.series}, record.data.index)
+def run(model: Model, record: Record, sets: Array, state: State | None = None) -> Run:
+    """The one parameter set in `sets`, with every flux and storage."""
+    engine, inputs, wiring = compiled(model, 1), inputs_of(record), wire(model)
+    outputs = tuple(wiring.outputs)
+    initial = state or engine.run(sets, inputs.part(0, 0), outputs=outputs).state
+    whole = engine.run(sets, inputs, state=state, outputs=outputs)
+    details = {name: series[:, 0] for name, series in whole.series.items()}
+    details = {"simulated": _possible(model, details.pop("discharge")), **details}
 
-    balance = {"precipitation": float(record.data["precipitation"].sum())}
-    stored = 0.0
-    for stage in wire(model).stages:
-        for sign, names in ((1, stage.equations.gains), (-1, stage.equations.losses)):
-            for name in (f"{stage.label}_{own}" for own in names):
-                if state and sign < 0 and trace.series[name].min() < -1e-9:
-                    raise InputError(
-                        f"The state makes {name} negative, so a storage exceeds its capacity. "
-                        "Continue with the parameters that it was saved with."
-                    )
-                balance[name] = sign * float(trace.series[name].sum())
-        for name in (f"{stage.label}_{own}" for own in stage.equations.storages):
-            stored += float(np.subtract(trace.final[name], trace.initial[name]))
-    balance |= {"discharge": -float(trace.flow.sum()), "storage": -stored}
+    balance, stored = {"precipitation": float(record.data["precipitation"].sum())}, 0.0
+    for stage in (stage for stage in wiring.stages if stage.part):
+        equations = stage.equations
+        for own in (*equations.outputs, *equations.details) if stage.zone else ():
+            name = f"{stage.part}_{own}"
+            details[name] = details.get(name, 0) + stage.area * details[f"{stage.label}_{own}"]
+        for own, sign in equations.signs.items():
+            balance[f"{stage.part}_{own}"] = sign * float(details[f"{stage.part}_{own}"].sum())
+        for name in (f"{stage.label}_{own}" for own in equations.storages):
+            stored += stage.area * (details[name][-1] - np.asarray(initial[name]).item())
+    balance |= {"discharge": -float(details["simulated"].sum()), "storage": -float(stored)}
     balance["residual"] = sum(balance.values())
+    final = {name: value[..., 0].tolist() for name, value in whole.state.items()}
     following = (record.dates[-1] + record.step).isoformat()
-    return Run(
-        details,
-        Snapshot(model.structure, following, record.step.total_seconds(), trace.final),
-        balance,
-    )
-
-
-def _check_state(state: Snapshot, model: Model, record: Record, fresh: State) -> None:
-    if state.structure != model.structure or state.step_seconds != record.step.total_seconds():
-        raise InputError(
-            f"The state belongs to {state.structure} at steps of {state.step_seconds} s. "
-            "Continue with the same structure and time step."
-        )
-    if pd.Timestamp(state.next_date) != record.dates[0]:
-        raise InputError(
-            f"The state continues at {state.next_date}, but the data start at {record.dates[0]}. "
-            "Give data that start there."
-        )
-    for name, first in fresh.items():
-        try:
-            value = np.array(state.values[name], float)
-        except (KeyError, TypeError, ValueError):
-            value = np.array(np.nan)
-        water = not name.rstrip("0123456789").endswith(_memories(model))
-        if (
-            value.ndim != np.ndim(first)
-            or not np.isfinite(value).all()
-            or (water and (value < 0).any())
-        ):
-            raise InputError(f"The state has no usable value for {name}. Save it again.")
-
-
-def _memories(model: Model) -> tuple[str, ...]:
-    return tuple(
-        f"{label}_{name}" for item, label, _ in model.parts() for name in item.element.memories
-    )
+    snapshot = Snapshot(model.structure, following, record.step.total_seconds(), final)
+    return Run(pd.DataFrame(details, record.data.index), snapshot, balance)

@@ -6,23 +6,28 @@ from typing import TYPE_CHECKING, Literal, get_args
 from hydrobit.errors import unknown
 
 if TYPE_CHECKING:
-    from hydrobit.models import ModelLike
+    from hydrobit.models.source import ModelLike
 
 Language = Literal["python", "c", "latex"]
 
 
-def export(model: "ModelLike", to: Language, parameters: Mapping[str, float] | None = None) -> str:
+def source_code(
+    model: "ModelLike", to: Language, parameters: Mapping[str, float] | None = None
+) -> str:
     """The text of a Python script, a C99 program or a LaTeX document.
 
-    Parameters that are not given come from the model. LaTeX needs no values.
+    Parameters
+    ----------
+    model
+        A name, a one-line text, a `model.toml` or a result folder.
+    to
+        "python", "c" or "latex".
+    parameters
+        Values by name. The model's own fill the rest, and LaTeX needs none.
     """
-    from hydrobit import models
     from hydrobit.export.rendering import render
+    from hydrobit.models import source
 
     if to not in get_args(Language):
         raise unknown("language", str(to), get_args(Language))
-    return render(models.model(model), to, parameters or {})
-
-
-source_code = export
-"""Its name at the top level, where `export` is this package."""
+    return render(source.model(model), to, parameters or {})

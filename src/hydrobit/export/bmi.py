@@ -1,52 +1,59 @@
 """Any model behind the Basic Model Interface, stepped by the engine."""
 
 import math
-from datetime import date, datetime
+from datetime import date
 from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, Field, NaiveDatetime, ValidationError
+from pydantic import Field, NaiveDatetime
 
-from hydrobit import models, records
-from hydrobit.engine.compiled import machine
-from hydrobit.engine.inputs import Array, forcing_from, forcing_of
+from hydrobit import records
+from hydrobit.engine.compiled import compiled
+from hydrobit.engine.inputs import Array, inputs_from, inputs_of
 from hydrobit.engine.simulation import parameter_sets
 from hydrobit.errors import HydrobitError, InputError, optional, unknown
-from hydrobit.models.toml_io import load_elements, model_file, read_toml
+from hydrobit.models import source
 from hydrobit.models.wiring import wire
+from hydrobit.records.variables import VARIABLES, variable
+from hydrobit.runtime.schema import Schema, blaming, read_small, read_toml
 
 Interface: Any = optional("bmipy", "bmi").Bmi
 
-WEATHER = {
-    "precipitation": "atmosphere_water__precipitation_leq-volume_flux",
-    "pet": "land_surface_water__potential_evaporation_volume_flux",
-    "temperature": "land_surface_air__temperature",
-}
-DISCHARGE = "land_surface_water__runoff_volume_flux"
+DISCHARGE = VARIABLES["discharge"].standard_name
+DEPTH = "land_surface_water__runoff_depth"
+"""The discharge in m a step, as NextGen takes a module's main output."""
 _DAY = 86400.0
+_OPEN_END = 200 * 365 * _DAY
+"""The end of a run without data: far off, and yet a date that every calendar library can hold."""
 
 
-class Configuration(BaseModel, extra="forbid"):
+class Configuration(Schema):
     model: str
     parameters: dict[str, float] = {}
     elements: str | None = None
     data: str | list[str] | None = None
     read: dict[str, Any] = {}
     start: date | NaiveDatetime | None = None
-    step_seconds: float | None = Field(None, ge=60, allow_inf_nan=False)
+    step_seconds: float | None = Field(None, ge=60)
     dated_time: bool = False
+    longitude: float = 0
+    latitude: float = 0
 
 
 def _configuration(path: Path) -> Configuration:
-    try:
-        settings = Configuration(**read_toml(path))
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise InputError(f"{path}: {fault['loc'][0]}: {fault['msg']}.") from None
-    if (bool(settings.start), bool(settings.step_seconds)) != (not settings.data,) * 2:
-        raise InputError(f"{path} needs either data, or start and step_seconds.")
+    with blaming(path):
+        if path.suffix.lower() in (".yaml", ".yml"):
+            yaml = optional("yaml", "bmi")
+            try:
+                settings = Configuration.model_validate(yaml.safe_load(read_small(path)))
+            except yaml.YAMLError as error:
+                raise InputError(" ".join(str(error).split())) from None
+        else:
+            settings = Configuration.model_validate(read_toml(path))
+        if (bool(settings.start), bool(settings.step_seconds)) != (not settings.data,) * 2:
+            raise InputError("It needs either data, or start and step_seconds.")
     return settings
 
 
@@ -57,64 +64,107 @@ class Bmi(Interface):  # type: ignore[misc]
     """
 
     def initialize(self, config_file: str) -> None:
-        settings, home = _configuration(Path(config_file)), Path(config_file).parent
-        if settings.elements:
-            load_elements(home / settings.elements)
-        self._model = model = models.model(model_file(str(home / settings.model)) or settings.model)
-        self._parameters = parameter_sets(model, settings.parameters)[0]
-        self._engine, wiring = machine(model, 1, details=True), wire(model)
-        self._weather = {own: name for own, name in WEATHER.items() if own in wiring.forcing}
-        self._storages = [f"{s.label}_{n}" for s in wiring.stages for n in s.equations.storages]
-        self._record, self._steps, self._dated = None, 0, settings.dated_time
+        self._settings = settings = _configuration(Path(config_file))
+        home, reading = Path(config_file).parent, dict(settings.read)
+        library = source.library_with(
+            settings.elements and home / settings.elements, reading.get("input", ())
+        )
+        file = source.model_file(str(home / settings.model))
+        self._model = model = source.model(file or settings.model, elements=library)
+        self._engine, self._wiring = compiled(model, 1), wire(model)
+        own = {
+            name: unit for element in model.own_elements for name, unit in element.inputs.items()
+        }
+        known = map(variable, {**VARIABLES, **own})
+        self._inputs = {
+            v.standard_name or v.name: v for v in known if v.name in self._wiring.weather
+        }
+        self._record, self._steps = None, 0
         if settings.data:
             files = [settings.data] if isinstance(settings.data, str) else settings.data
-            self._record = record = records.read(*(home / f for f in files), **settings.read)
-            forcing_of(record).check(model)
+            needed = {name: name for name in self._wiring.weather - VARIABLES.keys()}
+            reading["input"] = needed | reading.get("input", {})
+            self._record = record = records.read(*(home / file for file in files), **reading)
+            inputs_of(record).check(model)
             self._start, self._step = record.dates[0], record.step.total_seconds()
         else:
-            self._start = pd.Timestamp(settings.start or datetime.min)
-            self._step = float(settings.step_seconds or 0)
-        calm = forcing_from(0, self._step / _DAY, 1, **dict.fromkeys(self._weather, 0.0))
-        first = self._engine.trace(self._parameters, calm)
-        self._state = dict(first.initial)
-        self._details = list(first.series)
-        names = (*self._weather.values(), DISCHARGE, *self._details)
-        self._values = {name: np.zeros(1) for name in names}
-        for name in self._storages:
-            self._values[name][0] = self._state[name]
+            self._start, self._step = pd.Timestamp(str(settings.start)), settings.step_seconds or 0
+
+        by_kind = {"water": "mm d-1", "temperature": "degC"}
+        self._units = {
+            n: by_kind.get(v.kind) or own.get(v.name) or "1" for n, v in self._inputs.items()
+        }
+        self._outputs = (DISCHARGE, DEPTH, *list(self._wiring.outputs)[1:])
+        self._units |= dict.fromkeys(self._outputs, "mm d-1") | {DEPTH: "m"}
+        self._units |= dict.fromkeys(self._wiring.storages, "mm")
+        self._values = {name: np.zeros(1) for name in self._units}
+        # A parameter can share its name with a flux, as `soil_percolation` might. The flux wins.
+        self._parameters = dict(
+            zip(model.definitions, parameter_sets(model, settings.parameters).T, strict=True)
+        )
+        self._values = self._parameters | self._values
+        self._units = {name: p.unit for name, p in model.definitions.items()} | self._units
+        self._state: dict[str, Array] = {}
+        self._start_afresh()
         self._load_weather()
+
+    def _sets(self) -> Array:
+        return parameter_sets(self._model, {n: value[0] for n, value in self._parameters.items()})
+
+    def _start_afresh(self) -> None:
+        """The initial state follows the parameters, except for storages that were set."""
+        calm = inputs_from({name: [] for name in self._wiring.weather}, self._step / _DAY, 0, 0)
+        earlier, self._state = (
+            self._state,
+            self._engine.run(self._sets(), calm, outputs=tuple(self._wiring.outputs)).state,
+        )
+        for name in self._wiring.storages:
+            if self._values[name] == earlier.get(name, 0):
+                self._values[name][:] = self._state[name]
 
     def _load_weather(self) -> None:
         """The record's next row. Without a record, what was set stays, and nothing is assumed."""
-        for own, name in self._weather.items():
+        for name, known in self._inputs.items():
             if self._record is not None and self._steps < len(self._record):
-                self._values[name][0] = self._record.data[own].iat[self._steps] / self._scale(own)
+                value = self._record.data[known.name].iat[self._steps]
+                self._values[name][0] = value / self._scale(name)
             elif not self._steps:
                 self._values[name][0] = math.nan
 
     def _scale(self, name: str) -> float:
-        """From this interface's unit to the engine's."""
-        return 1 if name == "temperature" or name in self._storages else self._step / _DAY
+        """From this interface's unit to a record's."""
+        is_flux = (
+            self._inputs[name].is_water
+            if name in self._inputs
+            else name not in self._wiring.storages
+        )
+        return self._step / _DAY if is_flux else 1
 
     def update(self) -> None:
         if self.get_current_time() >= self.get_end_time():
             raise InputError("The data have no further step. Stop at get_end_time().")
-        for name in (*self._weather.values(), *self._storages):
-            least, most = (-95, 70) if name == WEATHER["temperature"] else (0, 1e12)
-            if not least <= (value := self._values[name][0]) <= most:
-                raise InputError(
-                    f"{name} cannot be {value:g} {self.get_var_units(name)}. Use set_value."
-                )
-        weather = {own: self._values[n] * self._scale(own) for own, n in self._weather.items()}
+        for name in (*self._inputs, *self._wiring.storages):
+            least, most = self._inputs[name].limits if name in self._inputs else (0, 1e12)
+            if not least <= (value := self._values[name][0]) * self._scale(name) <= most:
+                raise InputError(f"{name} cannot be {value:g} {self._units[name]}. Use set_value.")
+        if not self._steps:
+            self._start_afresh()
+        weather = {
+            v.name: self._values[name] * self._scale(name) for name, v in self._inputs.items()
+        }
         day = (self._start.timestamp() + self.get_current_time()) / _DAY
-        state = self._state | {name: float(self._values[name][0]) for name in self._storages}
-        forcing = forcing_from(day, self._step / _DAY, 1, **weather)
-        trace = self._engine.trace(self._parameters, forcing, state)
-        if not np.isfinite(trace.flow[0]):
+        step = self._engine.run(
+            self._sets(),
+            inputs_from(weather, self._step / _DAY, 1, day),
+            state=self._state | {name: self._values[name] for name in self._wiring.storages},
+            outputs=tuple(self._wiring.outputs),
+        )
+        if not np.isfinite(step.discharge).all():
             raise HydrobitError(f"{self._model.title} overflows. Use smaller parameters.")
-        for name, series in {DISCHARGE: trace.flow, **trace.series}.items():
-            self._values[name][:] = series / self._scale(name)
-        self._state, self._steps = dict(trace.final), self._steps + 1
+        self._values[DEPTH][:] = step.discharge[0] / 1000
+        for name, series in zip((DISCHARGE, *self._outputs[2:]), step.series.values(), strict=True):
+            self._values[name][:] = series[0] / self._scale(name)
+        self._state, self._steps = step.state, self._steps + 1
         self._load_weather()
 
     def update_until(self, time: float) -> None:
@@ -137,10 +187,10 @@ class Bmi(Interface):  # type: ignore[misc]
         return "hydrobit"
 
     def get_input_var_names(self) -> tuple[str, ...]:
-        return tuple(self._weather.values())
+        return tuple(self._inputs)
 
     def get_output_var_names(self) -> tuple[str, ...]:
-        return (DISCHARGE, *self._details)
+        return self._outputs
 
     def get_input_item_count(self) -> int:
         return len(self.get_input_var_names())
@@ -150,9 +200,7 @@ class Bmi(Interface):  # type: ignore[misc]
 
     def get_var_units(self, name: str) -> str:
         self.get_value_ptr(name)
-        if name == WEATHER["temperature"]:
-            return "degC"
-        return "mm" if name in self._storages else "mm d-1"
+        return self._units[name]
 
     def get_var_type(self, name: str) -> str:
         return str(self.get_value_ptr(name).dtype)
@@ -176,15 +224,13 @@ class Bmi(Interface):  # type: ignore[misc]
         return self._steps * self._step
 
     def get_end_time(self) -> float:
-        return (
-            float(np.finfo(float).max) if self._record is None else len(self._record) * self._step
-        )
+        return _OPEN_END if self._record is None else len(self._record) * self._step
 
     def get_time_step(self) -> float:
         return self._step
 
     def get_time_units(self) -> str:
-        return f"seconds since {self._start}" if self._dated else "s"
+        return f"seconds since {self._start}" if self._settings.dated_time else "s"
 
     def get_value_ptr(self, name: str) -> Array:
         if name not in self._values:
@@ -203,13 +249,25 @@ class Bmi(Interface):  # type: ignore[misc]
         self.set_value_at_indices(name, np.zeros(1, int), src)
 
     def set_value_at_indices(self, name: str, inds: Array, src: Array) -> None:
-        settable = [
-            *self._weather.values(),
-            *(n for n in self._storages if not n.endswith("_in_transit")),
+        in_transit = [
+            f"{s.label}_{n}" for s in self._wiring.stages for n in s.equations.in_transit.values()
         ]
-        if name not in settable:
-            raise unknown("input or storage", name, settable)
-        self._values[name][inds] = src
+        settable = [
+            *self._inputs,
+            *(name for name in self._wiring.storages if name not in in_transit),
+        ]
+        if name in self._parameters:
+            parameter_sets(
+                self._model,
+                {n: v[0] for n, v in self._parameters.items()} | {name: np.ravel(src)[0]},
+            )
+            self._parameters[name][inds] = src
+            if not self._steps:
+                self._start_afresh()
+        elif name in settable:
+            self._values[name][inds] = src
+        else:
+            raise unknown("input, storage or parameter", name, [*settable, *self._parameters])
 
     def get_grid_type(self, grid: int) -> str:
         return "scalar"
@@ -223,10 +281,21 @@ class Bmi(Interface):  # type: ignore[misc]
     get_grid_node_count = get_grid_size
     get_grid_edge_count = get_grid_face_count = get_grid_rank
 
-    def _no_geometry(self, grid: int, values: Array) -> NoReturn:
-        raise NotImplementedError("A lumped catchment is a scalar, which has no geometry.")
+    def get_grid_shape(self, grid: int, shape: Array) -> Array:
+        shape[:] = 1
+        return shape
 
-    get_grid_shape = get_grid_spacing = get_grid_origin = _no_geometry
-    get_grid_x = get_grid_y = get_grid_z = _no_geometry
+    def get_grid_x(self, grid: int, x: Array) -> Array:
+        x[:] = self._settings.longitude
+        return x
+
+    def get_grid_y(self, grid: int, y: Array) -> Array:
+        y[:] = self._settings.latitude or (self._record and self._record.latitude) or 0
+        return y
+
+    def _no_geometry(self, grid: int, values: Array) -> NoReturn:
+        raise NotImplementedError("A lumped catchment is one point, which has no further geometry.")
+
+    get_grid_spacing = get_grid_origin = get_grid_z = _no_geometry
     get_grid_edge_nodes = get_grid_face_edges = _no_geometry
     get_grid_face_nodes = get_grid_nodes_per_face = _no_geometry

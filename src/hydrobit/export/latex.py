@@ -9,7 +9,8 @@ from sympy.printing.latex import LatexPrinter
 
 from hydrobit.export.printing import ReadableSums, one_line, to_sympy
 from hydrobit.models.element import Lag
-from hydrobit.models.equations import Equations, Expression, names_in, parse
+from hydrobit.models.equations import Equations
+from hydrobit.models.formula import Expression, parse
 
 _SPECIAL = {"dt": r"\Delta t", "pet": r"\text{PET}", "alpha": r"\alpha"}
 
@@ -41,18 +42,6 @@ def _typeset(formula: Expression) -> str:
     return str(_Printer(settings).doprint(to_sympy(formula)))
 
 
-def _bands(equations: Equations) -> tuple[int, dict[str, tuple[str, int]]]:
-    """How many bands there are, and the stem and band of each name that belongs to one."""
-    flux = equations.outflows[0]
-    parts = names_in(equations.formulas[flux]) if flux in equations.formulas else set()
-    numbers = range(1, len(parts) + 1)
-    if not parts or parts != {f"{flux}{band}" for band in numbers}:
-        return 0, {}
-    defined = {*equations.formulas, *equations.initial}
-    stems = [n[:-1] for n in defined if all(f"{n[:-1]}{band}" in defined for band in numbers)]
-    return len(parts), {f"{stem}{band}": (stem, band) for stem in stems for band in numbers}
-
-
 def _lag_lines(name: str, lag: Lag) -> list[str]:
     length = _typeset(parse(f"{lag.span} * {lag.time}"))
     curve, source = rf"F_{{{symbol(name)}}}", symbol(lag.source)
@@ -72,7 +61,8 @@ def equation_lines(equations: Equations) -> list[str]:
 @cache
 def _lines(equations: Equations) -> tuple[str, ...]:
     equations = equations.for_reading()
-    count, banded = _bands(equations)
+    banded = equations.banded
+    count = max((band for _, band in banded.values()), default=0)
 
     def indexed(formula: Expression, band: int) -> Expression:
         names = {n: f"{stem}@{'i' if b == band else b}" for n, (stem, b) in banded.items()}
@@ -97,7 +87,7 @@ def _lines(equations: Equations) -> tuple[str, ...]:
         return [f"{symbol(f'{stem}@{b}')}{mark} = {_typeset(f)}" for b, f in enumerate(each, 1)]
 
     # Water in transit is bookkeeping for the balance, and the lag's sum already says it all.
-    hidden = {f"{name}_in_transit" for name in equations.lags}
+    hidden = equations.in_transit.values()
     found = [line for name in equations.formulas for line in lines(equations.formulas, name)]
     if equations.implicit:
         gains, drains = ("inflow", *equations.gains), (*equations.outflows, *equations.losses)

@@ -10,7 +10,7 @@ from sympy.printing.c import reserved_words, reserved_words_c99
 from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.str import StrPrinter
 
-from hydrobit.models.equations import Expression
+from hydrobit.models.formula import Expression
 
 _C_WORDS = "asm bool false i386 linux nullptr static_assert thread_local true typeof unix"
 _TEMPLATE_WORDS = (
@@ -124,7 +124,7 @@ class PythonPrinter(ReadableSums, StrPrinter):  # type: ignore[misc]
 
 
 class CPrinter(PythonPrinter):
-    functions = {**PythonPrinter.functions, "Abs": "fabs", "Max": "fmax", "Min": "fmin"}  # noqa: RUF012
+    functions = {**PythonPrinter.functions, "Abs": "fabs", "Max": "fmax", "Min": "fmin"}
     whole_power = "pow({}, {})"
     choice = "({condition} ? {then} : {otherwise})"
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from hydrobit.export.printing import Names, PythonPrinter
-from hydrobit.models import Model
-from hydrobit.models.element import FORCING, Lag
-from hydrobit.models.equations import Equations, names_in, parse
-from hydrobit.models.wiring import wire
+from hydrobit.models.element import SEASONS, Lag
+from hydrobit.models.equations import Equations, names_in
+from hydrobit.models.formula import parse
+from hydrobit.models.model import Model
+from hydrobit.models.wiring import Stream, wire
+from hydrobit.records.variables import VARIABLES, variable
 
 Assignments = list[tuple[str, str]]
 
@@ -73,7 +75,7 @@ def _routine(
     name: str, about: list[str], equations: Equations, kind: type[PythonPrinter]
 ) -> Routine:
     formulas, scope = equations.formulas, Names()
-    own = ["dt", *equations.parameters, *sorted(equations.reads), *equations.initial, *formulas]
+    own = ["dt", *equations.parameters, *equations.inputs, *equations.initial, *formulas]
     names = {word: scope.new(word) for word in dict.fromkeys(own)}
     show, routine = kind(names), Routine(name, about, [names[n] for n in equations.parameters])
     delays = {word: scope.new(f"{word}_lag") for word in equations.lags}
@@ -89,13 +91,9 @@ def _routine(
         return {word for term in terms for word in names_in(term)}
 
     # Water in transit only serves the balance, unless an element's own formulas read it.
-    counted = used_by(
-        [
-            *formulas.values(),
-            *(u for n, u in equations.updates.items() if not n.endswith("_in_transit")),
-        ]
-    )
-    idle = {f"{word}_in_transit" for word in delays} - counted
+    transit = set(equations.in_transit.values())
+    others = (update for name, update in equations.updates.items() if name not in transit)
+    idle = transit - used_by([*formulas.values(), *others])
     initial = {n: first for n, first in equations.initial.items() if n not in idle}
     updates = {n: update for n, update in equations.updates.items() if n not in idle}
     shaping = {n for lag in equations.lags.values() for n in names_in(lag) - {lag.source}}
@@ -110,9 +108,9 @@ def _routine(
     final = names
     if equations.implicit:
         storage, drains = equations.storages[0], (*equations.outflows, *equations.losses)
-        total = parse(f"{storage} + dt * ({' + '.join(('inflow', *equations.gains))})")
+        total = parse(storage) + parse("dt") * equations.supply
         top = total if equations.capacity is None else equations.capacity
-        varying = {n for n in formulas if storage in _behind(equations, [n])}
+        varying = set(equations.phases[2])
         needed = _behind(equations, {*drains, *equations.outputs} | used_by([total, top]))
         # A drain that is a bare parameter must not be overwritten with what the store could give.
         final = names | {n: scope.new(f"{n}_taken") for n in drains if n not in formulas}
@@ -137,7 +135,7 @@ def _routine(
             spare = {state: scope.new(f"next_{state}") for state, _ in routine.after}
             routine.after = [(spare[state], text) for state, text in routine.after]
             routine.after += spare.items()
-    routine.reads = [word for word in (*equations.inputs, *FORCING) if word in needed]
+    routine.reads = [word for word in equations.inputs if word in needed]
     routine.inputs = [(names[n], scope.new(f"{n}_series")) for n in routine.reads]
     routine.outputs = [(scope.new(f"{n}_series"), final[n]) for n in equations.outputs]
     return routine
@@ -145,42 +143,42 @@ def _routine(
 
 def program(model: Model, printer: type[PythonPrinter]) -> dict[str, Any]:
     """What the templates need: a routine for each kind of stage, and a call for each stage."""
-    wiring, scope, members = (
-        wire(model),
-        Names(["dt", "flow", "first_day", "weather", *FORCING]),
-        Names(),
-    )
-    weather, *stages = wiring.stages
-    streams = dict(zip(weather.outputs.values(), ("precipitation", "pet"), strict=True))
-    elements = {label: item.element for item, label, _ in model.parts()}
+    wiring, members = wire(model), Names()
+    scope = Names(["dt", "flow", "first_day", "weather", *SEASONS])
+    declared = [name for name, known in VARIABLES.items() if not known.is_observation]
+    arguments = {n: scope.new(n) for n in dict.fromkeys([*declared, *sorted(wiring.weather)])}
+    streams: dict[Stream, str] = {name: name for name in SEASONS}
+    streams.update(arguments.items())
+    constants: dict[str, float] = {}
     routines: dict[Equations, Routine] = {}
     calls = []
-    for stage in stages:
-        label, equations, element = (
-            stage.label or "join",
-            stage.equations,
-            elements.get(stage.label),
-        )
+    for number, stage in enumerate(wiring.stages):
+        label, equations = stage.label or stage.element.name, stage.equations
         if equations not in routines:
-            about = [element.summary, element.source] if element else ["Adds two branches"]
+            about = [stage.element.summary, stage.element.source]
             routines[equations] = _routine(scope.new(f"run_{label}"), about, equations, printer)
         routine = routines[equations]
-        streams |= {number: scope.new(f"{label}_{n}") for n, number in stage.outputs.items()}
+        for name, stream in stage.inputs.items():
+            if isinstance(stream, float) and stream not in streams:
+                streams[stream] = scope.new(f"{name}{number}")
+                constants[streams[stream]] = stream
+        streams |= {(number, name): scope.new(f"{label}_{name}") for name in equations.outputs}
         calls.append(
             {
                 "routine": routine,
-                "inputs": [
-                    streams[stage.inputs[n]] if n in stage.inputs else n for n in routine.reads
-                ],
+                "inputs": [streams[stage.inputs[n]] for n in routine.reads],
                 "parameters": [stage.names[name] for name in equations.parameters],
-                "outputs": [streams[number] for number in stage.outputs.values()],
+                "outputs": [streams[number, name] for name in equations.outputs],
             }
         )
     return {
         "routines": list(routines.values()),
         "calls": calls,
         "outlet": streams[wiring.outlet],
-        "weather": [name for name in FORCING if name in wiring.forcing],
+        "weather": {arguments[n]: variable(n) for n in arguments if n in wiring.weather},
+        "columns": [name for name in arguments if name in wiring.weather],
+        "arguments": list(arguments.values()),
+        "constants": constants,
         "members": {name: members.new(name) for name in model.definitions},
         "stores": any(routine.store for routine in routines.values()),
         "lags": any(routine.delays for routine in routines.values()),

@@ -6,14 +6,13 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from hydrobit.engine import inputs as forcing
-from hydrobit.engine.compiled import machine
-from hydrobit.engine.compiler import solver
+from hydrobit.engine.inputs import SOLSTICE, YEAR
 from hydrobit.engine.simulation import parameter_sets
 from hydrobit.export import latex
 from hydrobit.export.printing import CPrinter, PythonPrinter, comment
 from hydrobit.export.program import program
-from hydrobit.models import Model
+from hydrobit.models.laws import DRY
+from hydrobit.models.model import Model
 
 
 def render(model: Model, language: str, parameters: Mapping[str, float]) -> str:
@@ -26,9 +25,8 @@ def render(model: Model, language: str, parameters: Mapping[str, float]) -> str:
     if language == "latex":
         facts |= {"equation_lines": latex.equation_lines, "symbol": latex.symbol}
     else:
-        machine(model, 1)  # What the engine cannot compile has no defined meaning.
         facts |= program(model, CPrinter if language == "c" else PythonPrinter)
-        facts |= {"solstice": forcing._SOLSTICE, "year": forcing._YEAR, "dry": solver.DRY[64]}
+        facts |= {"solstice": SOLSTICE, "year": YEAR, "dry": DRY[64]}
     templates = Environment(
         loader=PackageLoader("hydrobit.export"),
         undefined=StrictUndefined,
@@ -41,5 +39,6 @@ def render(model: Model, language: str, parameters: Mapping[str, float]) -> str:
         "tex": latex.escaped,
         "number": latex.number,
         "repr": repr,
+        "finite": lambda limit: min(max(limit, -1e300), 1e300),
     }
     return templates.get_template(f"{language}.jinja").render(facts)

@@ -1,61 +1,46 @@
 """Fitting one structure: differential evolution finds the valley, and descent its floor."""
 
+from functools import partial
+
 import numpy as np
 
 from hydrobit.engine.inputs import Array
-from hydrobit.fitting.fitter import Workshop, fit
-from hydrobit.fitting.local_search import improve
+from hydrobit.fitting.effort import CONVERGE, Effort
+from hydrobit.fitting.fitter import Fitter
+from hydrobit.fitting.local_search import fit, improve
 from hydrobit.fitting.problem import LANES, Candidate, Problem
-from hydrobit.fitting.settings import Effort
-from hydrobit.models import Model
-
-RESTARTS = {"quick": 1, "standard": 4, "thorough": 8}
-GENERATIONS = {"quick": 0.15, "standard": 0.4, "thorough": 3.0}
-"""Times the square of the number of parameters."""
+from hydrobit.models.model import Model
 
 
-def calibrated(
-    problem: Problem, model: Model, workshop: Workshop, effort: Effort, restarts: int | None = None
-) -> Candidate:
+def calibrated(problem: Problem, model: Model, fitter: Fitter, effort: Effort) -> Candidate:
     """The best of several independent searches, and of a descent from the model's own values."""
-    space = problem.space(model)
-    restarts = (restarts or RESTARTS[effort]) if len(space) else 0
-    generations = max(round(GENERATIONS[effort] * min(len(space), 20) ** 2), 3)
-    finished: list[Candidate] = []
+    restarts = effort.restarts if len(problem.space(model)) else 0
+    searches = [partial(_global_search, problem, model, effort)] * restarts
+    attempts = fitter.run_all(problem, [partial(fit, problem, model, CONVERGE), *searches])
+    for count in range(1, len(attempts) + 1):
+        fitter.report(1, best := min(attempts[:count], key=lambda c: c.loss), 1)
+    return best
+
+
+def _global_search(problem: Problem, model: Model, effort: Effort, seed: int) -> Candidate:
+    from scipy.optimize import differential_evolution
+
+    space, rng = problem.space(model), np.random.default_rng(seed)
+    size = LANES * (1 + len(space) // 6)
 
     def loss(points: Array) -> Array:
-        return problem.objective.loss(problem.pair(space, points.T)).clip(max=1e100)
+        return problem.loss(space, points.T).clip(max=1e100)
 
-    def search(seed: int) -> Candidate:
-        from scipy.optimize import differential_evolution
-
-        rng, size = np.random.default_rng(seed), LANES * (1 + len(space) // 6)
-        found = differential_evolution(
-            loss,
-            [(0, 1)] * len(space),
-            init=rng.random((size, len(space))),
-            maxiter=generations,
-            tol=1e-3,
-            rng=rng,
-            polish=False,
-            vectorized=True,
-            updating="deferred",
-        )
-        point, spent = improve(problem, space, found.x, 60, 1e-5, seed)
-        return problem.judge(space.model_at(point), spent + size * (found.nit + 1))
-
-    def attempt(number: int) -> Candidate:
-        key = f"calibrate {model.structure} {number}"
-        candidate = workshop.recall(
-            key, search if number else lambda s: fit(problem, model, 60, 1e-5, s)
-        )
-        finished.append(candidate)
-        workshop.leader = min(finished, key=lambda c: c.loss)
-        workshop.progress(len(finished) / (restarts + 1), f"loss {workshop.leader.loss:.4g}")
-        return candidate
-
-    attempts = workshop.map(problem, attempt, range(restarts + 1))
-    for count, candidate in enumerate(attempts, 1):
-        workshop.evaluations += candidate.evaluations
-        workshop.report(1, min(attempts[:count], key=lambda c: c.loss), 1)
-    return min(attempts, key=lambda candidate: candidate.loss)
+    found = differential_evolution(
+        loss,
+        [(0, 1)] * len(space),
+        init=rng.random((size, len(space))),
+        maxiter=max(round(effort.generations * min(len(space), 20) ** 2), 3),
+        tol=1e-3,
+        rng=rng,
+        polish=False,
+        vectorized=True,
+        updating="deferred",
+    )
+    point, spent = improve(problem, space, found.x, CONVERGE, seed)
+    return problem.evaluate(space.model_at(point), spent + size * (found.nit + 1))

@@ -10,21 +10,21 @@ from dataclasses import replace
 import numpy as np
 
 from hydrobit.fitting.problem import Problem
-from hydrobit.models import Model
+from hydrobit.models.model import Model
 
 WINDOW_DAYS = 45
 FLOOR = 0.3
 """A share of the mean error variance that every step is assumed to have."""
 
 
-def steadied(problem: Problem, pilots: list[Model]) -> Problem:
+def with_error_weights(problem: Problem, pilots: list[Model]) -> Problem:
     """The problem with weights from the errors of the pilots' mean flow.
 
     Only sums of squares can be weighted. Steps under a day are left alone too: they resolve the
     floods, and weighting those down cost skill on unseen years.
     """
     observed, squares = problem.observed, problem.objective.squares
-    if not squares or problem.forcing.step_days < 1:
+    if not squares or problem.inputs.step_days < 1:
         return problem
     flow = np.mean(
         [problem.pair_of(pilot).simulated[:, 0] for pilot in pilots], axis=0, dtype=float
@@ -40,4 +40,5 @@ def steadied(problem: Problem, pilots: list[Model]) -> Problem:
         inverse = 1 / ((sums[last] - sums[first]) / (last - first) / errors.mean() + FLOOR)
         # Scaled so that the pilots' weighted loss equals their plain one.
         weights[kind] = inverse * errors.mean() / (inverse * errors).mean()
-    return replace(problem, weights=weights)
+    discharge, *others = problem.targets
+    return replace(problem, targets=(replace(discharge, weights=weights), *others))

@@ -5,37 +5,58 @@ Any objective can be descended, since the curvature comes from the simulations' 
 only the gradient from the objective.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from hydrobit.engine.inputs import Array
-from hydrobit.fitting.problem import EXACT, GUIDE, LANES, Problem
+from hydrobit.fitting.effort import Budget
+from hydrobit.fitting.problem import EXACT, LANES, SURROGATE_OBJECTIVE, Candidate, Problem
 from hydrobit.fitting.space import Space
-from hydrobit.models import Model
+from hydrobit.models.model import Model
 from hydrobit.scores import Pair
 
-NUDGE = 1e-3
+DIFFERENCE_STEP = 1e-3
 """The step of the finite differences in the unit cube: well above single precision's noise."""
 _DAMPINGS = np.repeat(6.0 ** np.arange(-4, 4), 4)
 _STIFFNESS = np.tile([0.5, 1.0, 2.0, 5.0], 8)
 
 
+def fit(problem: Problem, model: Model, budget: Budget, seed: int) -> Candidate:
+    """Descend from the model's own values. Those that it lacks are sampled first, once with
+    their process switched almost off, so that a child starts no worse than its parent."""
+    space, rng = problem.space(model), np.random.default_rng(seed)
+    known = model.parameters
+    point, spent = space.point(known), 0
+    if new := [i for i, name in enumerate(space.free) if name not in known]:
+        spent = LANES * (1 if len(new) < 4 else 3)
+        points = np.tile(point, (spent, 1))
+        points[:, new] += space.spread[new] * rng.standard_normal((spent, len(new)))
+        off = {name: p.off for name, p in space.free.items() if p.off is not None}
+        points[0] = space.point(off | known)
+        points = np.where((points < 0) | (points > 1), rng.random(points.shape), points)
+        point = points[problem.loss(space, points).argmin()]
+    point, more = improve(problem, space, point, budget, seed)
+    return problem.evaluate(space.model_at(point), spent + more)
+
+
 def improve(
-    problem: Problem, space: Space, point: Array, rounds: int, tolerance: float, seed: int
+    problem: Problem, space: Space, point: Array, budget: Budget, seed: int
 ) -> tuple[Array, int]:
     """A point no worse than the given one, and the evaluations spent."""
     if not len(space):
         return point, 0
     rng, spent = np.random.default_rng(seed), 0
     if not problem.objective.squares:
-        guided, spent = _descend(replace(problem, objective=GUIDE), space, point, rounds, 1e-3, rng)
+        surrogate = replace(problem, objective=SURROGATE_OBJECTIVE)
+        guided, spent = _descend(surrogate, space, point, Budget(budget.rounds), rng)
         both = np.array([guided, point])
-        pair = problem.pair(space, both)
-        if _within(pair, EXACT):
+        pairs = problem.pairs(space, both)
+        if _within(pairs[0], EXACT):
             return guided, spent
-        point = both[problem.loss(space, both, pair).argmin()]
-    point, more = _descend(problem, space, point, rounds, tolerance, rng)
+        point = both[problem.loss(space, both, pairs).argmin()]
+    point, more = _descend(problem, space, point, budget, rng)
     return point, spent + more
 
 
@@ -46,33 +67,37 @@ def _within(pair: Pair, share: float) -> bool:
 
 
 def _descend(
-    problem: Problem,
-    space: Space,
-    point: Array,
-    rounds: int,
-    tolerance: float,
-    rng: np.random.Generator,
+    problem: Problem, space: Space, point: Array, budget: Budget, rng: np.random.Generator
 ) -> tuple[Array, int]:
+    """Levenberg-Marquardt on the logarithm of the loss, projected onto the unit cube.
+
+    Each trial step solves (s (C + d I) + H) step = -g. Here g is the gradient, C the Gauss-Newton
+    curvature, H the curvature that is known exactly, d the damping and s the stiffness, which
+    shortens or lengthens the step. Parameters that press against a bound stay there.
+    """
     spent, stalls, damping, stiffness = 0, 0, 3.0, 1.0
-    squares = bool(problem.objective.squares)
-    for turn in range(rounds):
+    squares, belief = bool(problem.objective.squares), problem.belief(space)
+    for turn in range(budget.rounds):
         # Where lanes are too few for central differences, the side alternates to cancel the bias.
-        points = _probes(point, NUDGE if turn % 2 else -NUDGE)
-        pair = problem.pair(space, points)
+        points = _probes(point, DIFFERENCE_STEP if turn % 2 else -DIFFERENCE_STEP)
+        pairs = problem.pairs(space, points)
         spent += len(points)
         if not turn:
-            current = problem.loss(space, points, pair)[0]
-        if not np.isfinite(current) or _within(pair, EXACT / 100):
+            current = problem.loss(space, points, pairs)[0]
+        if not np.isfinite(current) or _within(pairs[0], EXACT / 100):
             break
-        with np.errstate(all="ignore"):
-            gradient, curvature, exact_part = map(np.nan_to_num, _expand(problem, pair, points))
-        pull = 2 * problem.prior / space.spread**2
-        gradient += pull * (point - space.typical)
+        gradient, curvature, exact_part = _expand(problem, pairs, points)
+        if belief:
+            slope, bend = belief.derivatives(point)
+            gradient, exact_part = (
+                gradient - 2 / problem.count * slope,
+                exact_part - 2 / problem.count * bend,
+            )
         free = np.flatnonzero(~((point <= 0) & (gradient > 0) | (point >= 1) & (gradient < 0)))
         square, identity = np.ix_(free, free), np.eye(len(free))
         dampings, stiffnesses = damping * _DAMPINGS, stiffness * _STIFFNESS
         damped = curvature[square] + dampings[:, None, None] * identity
-        systems = damped * stiffnesses[:, None, None] + (exact_part + np.diag(pull))[square]
+        systems = damped * stiffnesses[:, None, None] + exact_part[square]
         pushes = np.tile(-gradient[free], (LANES, 1))
         if not squares:
             # Steps in random directions carry on where the objective is rough or flat.
@@ -85,10 +110,10 @@ def _descend(
             damping *= 1000
             continue
         trials = np.nan_to_num(trials, nan=0.5).clip(0, 1)
-        losses = problem.loss(space, trials, problem.pair(space, trials))
+        losses = problem.loss(space, trials)
         spent += LANES
         best = int(losses.argmin())
-        stalls = stalls + 1 if current - losses[best] <= tolerance * abs(current) else 0
+        stalls = stalls + 1 if current - losses[best] <= budget.tolerance * abs(current) else 0
         if losses[best] < current:
             current = losses[best]
             point, damping = trials[best], float(np.clip(dampings[best], 1e-2, 1e9))
@@ -100,17 +125,18 @@ def _descend(
     return point, spent
 
 
-def _probes(point: Array, nudge: float) -> Array:
+def _probes(point: Array, step: float) -> Array:
     """The point, then a step along each axis, then the opposite steps if they fit in a block."""
-    steps = np.diag(np.where(np.abs(point + nudge - 0.5) > 0.5, -nudge, nudge))
+    steps = np.diag(np.where(np.abs(point + step - 0.5) > 0.5, -step, step))
     probes = [point[None], point + steps, point - steps]
     return np.concatenate(probes if 2 * len(point) < LANES else probes[:2]).clip(0, 1)
 
 
-def _expand(problem: Problem, pair: Pair, points: Array) -> tuple[Array, Array, Array]:
-    """For the logarithm of the loss at the first point: its gradient, the curvature of a sum of
+@np.errstate(all="ignore")
+def _expand(problem: Problem, pairs: Sequence[Pair], points: Array) -> list[Array]:
+    """For the logarithm of the misfit at the first point: its gradient, the curvature of a sum of
     squares, and the curvature that comes from the objective being a norm of several parts."""
-    size, observed = points.shape[1], problem.observed
+    size, goal = points.shape[1], problem.objective
     ahead, behind = np.arange(1, size + 1), np.arange(size + 1, len(points))
     behind = behind if len(behind) else np.zeros(size, int)
     widths = np.diagonal(points[ahead] - points[behind])
@@ -119,37 +145,36 @@ def _expand(problem: Problem, pair: Pair, points: Array) -> tuple[Array, Array, 
     differences[ahead, ahead], differences[behind, ahead], differences[0, 0] = 1, -1, 1
 
     products = np.zeros((size + 1, size + 1))
-    for kind, target, weights in problem.squares:
+    for number, kind, observed, weights in problem.squares:
         # Time runs along the rows here, where NumPy broadcasts quickly.
-        rows = differences.T @ observed.transformed(kind, pair.simulated).T
-        rows[0] -= target
+        rows = differences.T @ pairs[number].observed.transformed(kind, pairs[number].simulated).T
+        rows[0] -= observed
         rows *= np.sqrt(weights)
         products += rows @ rows.T
     curvature = 2 * products[1:, 1:] / np.outer(widths, widths) / products[0, 0]
-    if problem.objective.squares:
-        return 2 * products[0, 1:] / widths / products[0, 0], curvature, 0 * curvature
-    parts = problem.objective.parts(pair)
-    slopes = (parts[:, ahead] - parts[:, behind]) / widths / np.linalg.norm(parts[:, 0])
-    if len(parts) == 1:
-        sign = np.sign(parts[0, 0]) if problem.objective.normed else 1
-        return sign * slopes[0], curvature, 0 * curvature
-    return parts[:, 0] @ slopes / np.linalg.norm(parts[:, 0]), curvature, slopes.T @ slopes
+    gradient, exact_part = 2 * products[0, 1:] / widths / products[0, 0], 0 * curvature
+    if not goal.squares:
+        parts = goal.parts(pairs[0]) if len(pairs) == 1 else problem.misfit(pairs)[None]
+        length = np.linalg.norm(parts[:, 0])
+        slopes = (parts[:, ahead] - parts[:, behind]) / widths / length
+        gradient = parts[:, 0] @ slopes / length if goal.normed else slopes[0]
+        exact_part = slopes.T @ slopes * (len(parts) > 1)
+    return [np.nan_to_num(term) for term in (gradient, curvature, exact_part)]
 
 
-def spreads(
-    problem: Problem, space: Space, model: Model, independent: float
-) -> dict[str, list[float]]:
+def curvature_at(problem: Problem, space: Space, point: Array) -> Array:
+    """The Gauss-Newton Hessian of the logarithm of the sum of squares."""
+    points = _probes(point, DIFFERENCE_STEP)
+    return _expand(problem, problem.pairs(space, points), points)[1]
+
+
+def intervals(problem: Problem, model: Model, independent: float) -> dict[str, list[float]]:
     """Each free parameter's 90% interval, from the curvature of the fit and from its range."""
-    if not len(space):
+    if not len(space := problem.space(model)):
         return {}
     point = space.point(model.parameters)
-    points = _probes(point, NUDGE)
-    with np.errstate(all="ignore"):
-        curvature = np.nan_to_num(_expand(problem, problem.pair(space, points), points)[1])
     # The identity's factor is the precision of a uniform distribution over the range.
-    precision = curvature * independent / 2 + 12 * np.eye(len(space))
+    precision = curvature_at(problem, space, point) * independent / 2 + 12 * np.eye(len(space))
     reach = 1.645 * np.sqrt(np.abs(np.diagonal(np.linalg.pinv(precision))))
     ends = space.values(np.array([point - reach, point + reach]).clip(0, 1)).T.tolist()
-    return {
-        name: end for name, end in zip(space.parameters, ends, strict=True) if name in space.free
-    }
+    return {n: end for n, end in zip(space.parameters, ends, strict=True) if n in space.free}

@@ -1,6 +1,5 @@
 """Which rows warm up, which calibrate and which validate."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,9 +8,9 @@ import pandas as pd
 from hydrobit.engine.inputs import Array
 from hydrobit.errors import InputError
 from hydrobit.records import Record
+from hydrobit.records.period import period_span
 
-LEAST_OBSERVATIONS = 60
-_DATE = r"\d{4}(?:-\d\d?(?:-\d\d?(?:[T ]\d\d:\d\d(?::\d\d)?)?)?)?"
+MIN_OBSERVATIONS = 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,12 +63,12 @@ def split(
     checking = ~fitting if checking is None else checking
 
     used = flows[observed[fitting[observed]]]
-    if len(used) < LEAST_OBSERVATIONS:
+    if len(used) < MIN_OBSERVATIONS:
         share = 1.5 if calibration is None and validation is None else 1
         raise InputError(
             f"Calibration has {len(used)} observed steps after the warm-up and needs "
-            f"{LEAST_OBSERVATIONS}. Give a record of at least "
-            f"{warm_up + share * LEAST_OBSERVATIONS * record.step_days:.0f} days with discharge, "
+            f"{MIN_OBSERVATIONS}. Give a record of at least "
+            f"{warm_up + share * MIN_OBSERVATIONS * record.step_days:.0f} days with discharge, "
             "a longer --calibration or a shorter --warm-up."
         )
     if used.min() == used.max():
@@ -83,18 +82,9 @@ def split(
 
 
 def _within(record: Record, period: str, option: str) -> Array:
-    """Both ends count in full: `2001:2003` is three years. An end may be left out."""
-    found = re.fullmatch(rf"\s*({_DATE})?\s*:\s*({_DATE})?\s*", str(period))
-    try:
-        if not found:
-            raise ValueError
-        start = pd.Period(found[1]).start_time if found[1] else record.dates[0]
-        end = pd.Period(found[2]).end_time if found[2] else record.dates[-1]
-    except ValueError:
-        raise InputError(
-            f"{option} {period!r} is no period. Write it like 2000-01-01:2008-12-31."
-        ) from None
-    inside = np.asarray((record.dates >= start) & (record.dates <= end))
+    start, end = period_span(period, option)
+    seconds = record.dates.to_numpy("M8[s]").astype(np.int64)
+    inside: Array = (seconds >= start) & (seconds < end)
     if not inside.any():
         first, last = record.dates[[0, -1]].astype(str)
         raise InputError(f"{option} {period} holds none of the record, which runs {first}:{last}.")

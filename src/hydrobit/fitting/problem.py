@@ -1,24 +1,25 @@
-"""What a search may see: the weather up to the end of calibration, and that period's discharge."""
+"""What a fit may see: the weather up to the end of calibration, and that period's observations."""
 
-import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from hydrobit.engine.compiled import machine
-from hydrobit.engine.inputs import Array, Forcing, forcing_of
+from hydrobit.engine.compiled import compiled
+from hydrobit.engine.inputs import Array, Inputs, inputs_of
+from hydrobit.fitting.prior import Gaussian, Prior
 from hydrobit.fitting.space import Ranges, Space
-from hydrobit.models import Model
-from hydrobit.models.model import parse_model
+from hydrobit.models.library import Library
+from hydrobit.models.model import Model, parse_model
 from hydrobit.records import Record
+from hydrobit.runtime.runner import stop_if_abandoned
 from hydrobit.scores import Objective, Observed, Pair, objective
 from hydrobit.scores.observed import lazy
 
 LANES = 32
 """Sets in a block: enough for the derivatives of a large model in one run."""
-GUIDE = objective("nse=0.5,sqrt_nse=0.5")
+SURROGATE_OBJECTIVE = objective("nse=0.5,sqrt_nse=0.5")
 """Leads the way for objectives that are not sums of squares."""
 EXACT = 3e-4
 """An RMSE under this share of the mean flow is a perfect fit, as far as single precision tells."""
@@ -46,95 +47,139 @@ class Candidate:
         return [str(self.model), *list(vars(self).values())[1:]]
 
     @classmethod
-    def from_json(cls, fields: list[Any]) -> Self:
-        return cls(parse_model(fields[0]), *fields[1:])
+    def from_json(cls, fields: list[Any], library: Library) -> Self:
+        return cls(parse_model(fields[0], library), *fields[1:])
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """Observations of one of a model's outputs, in the last rows of the inputs."""
+
+    output: str
+    observed: Observed
+    share: float = 1.0
+    """Its weight in the loss."""
+    weights: Mapping[str, Array] = field(default_factory=dict)
+    """For each transform of the values, the weight that the objective gives each observation."""
+
+
+class Square(NamedTuple):
+    """A term of a loss: the sum of weights × (transformed simulation - goal)² for one target."""
+
+    target: int
+    transform: str
+    goal: Array
+    weights: Array
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    forcing: Forcing
-    observed: Observed
-    """The discharge of the last rows of `forcing`, with gaps outside the calibration period."""
+    inputs: Inputs
+    targets: tuple[Target, ...]
+    """The discharge comes first."""
     objective: Objective
     ranges: Ranges = field(default_factory=dict)
-    prior: float = 0.0
-    """How strongly parameters are drawn to typical values: the loss grows by this share for each
-    squared prior standard deviation."""
-    weights: Mapping[str, Array] = field(default_factory=dict)
-    """For each transform of the flows, the weight that the objective gives each observation."""
-    stop: threading.Event = field(default_factory=threading.Event)
+    heights: tuple[float, ...] = ()
+    """The catchment's elevations at equal steps of area."""
+    library: Library = field(default_factory=Library)
+    prior: Prior | None = None
+    count: float = 1
+    """How many independent observations the targets are worth, against the prior."""
+
+    @classmethod
+    def from_record(cls, record: Record, calibration: Array, goal: Objective, **more: Any) -> Self:
+        """The problem of fitting the discharge of the rows where `calibration` is true."""
+        flows = np.where(calibration, record.data["discharge"].to_numpy(float), np.nan)
+        first, last = np.flatnonzero(~np.isnan(flows))[[0, -1]]
+        target = Target("discharge", Observed(flows[first : last + 1], record.step_days))
+        return cls(inputs_of(record).part(0, last + 1), (target,), goal, **more)
+
+    @property
+    def observed(self) -> Observed:
+        return self.targets[0].observed
 
     @property
     def days(self) -> float:
-        return self.observed.n * self.forcing.step_days
+        return self.observed.n * self.inputs.step_days
 
     def space(self, model: Model) -> Space:
-        return Space(model, self.forcing.step_days, self.ranges)
+        return Space(model, self.inputs.step_days, self.ranges, self.heights)
+
+    def belief(self, space: Space) -> Gaussian | None:
+        return self.prior.over(space) if self.prior else None
 
     def with_lead_in(self, days: float) -> "Problem":
         """The same problem, with the simulation starting at most `days` before it is scored."""
-        kept = len(self.observed.series) + round(days / self.forcing.step_days)
-        if kept >= len(self.forcing):
-            return self
-        forcing = self.forcing.part(len(self.forcing) - kept, len(self.forcing), np.float32)
-        return replace(self, forcing=forcing)
+        scored = max(len(target.observed.series) for target in self.targets)
+        first = len(self.inputs) - scored - round(days / self.inputs.step_days)
+        return (
+            replace(self, inputs=self.inputs.part(first, len(self.inputs))) if first > 0 else self
+        )
 
-    def flows(self, model: Model, values: Array, lanes: int = LANES) -> Array:
-        """The scored rows [time, set] of a run, in single precision."""
-        if self.stop.is_set():
-            raise KeyboardInterrupt
-        flows = machine(model, lanes, self.forcing.least_bits).run(values, self.forcing)
-        return flows[-len(self.observed.series) :].astype(np.float32, copy=False)
+    def simulate(self, model: Model, sets: Array, lanes: int = LANES) -> list[Array]:
+        """For each target, the scored rows [time, set] in single precision."""
+        stop_if_abandoned()
+        engine = compiled(model, lanes, self.inputs.least_precision)
+        series = engine.run(sets, self.inputs, outputs=tuple(t.output for t in self.targets)).series
+        return [
+            series[target.output][-len(target.observed.series) :].astype(np.float32, copy=False)
+            for target in self.targets
+        ]
 
-    def pair(self, space: Space, points: Array, lanes: int = LANES) -> Pair:
-        return Pair(self.observed, self.flows(space.model, space.values(points), lanes))
+    def pairs(self, space: Space, points: Array, lanes: int = LANES) -> list[Pair]:
+        blocks = self.simulate(space.model, space.values(points), lanes)
+        return [Pair(t.observed, block) for t, block in zip(self.targets, blocks, strict=True)]
 
     def pair_of(self, model: Model) -> Pair:
-        return Pair(self.observed, self.flows(model, np.array([list(model.parameters.values())])))
+        """A fitted model's discharge beside the observed one."""
+        sets = np.array([list(model.parameters.values())])
+        return Pair(self.observed, self.simulate(model, sets)[0])
 
     @lazy
-    def squares(self) -> list[tuple[str, Array, Array]]:
-        """The objective, or else its guide, as sums of weight × (transformed flow - target)²."""
+    def squares(self) -> list[Square]:
+        """The objective, or else its surrogate, as sums of squares."""
         terms = []
-        for kind, share in (self.objective.squares or GUIDE.squares).items():
-            target = self.observed.transformed(kind, self.observed.values)
-            weights = (
-                self.weights.get(kind, np.ones(len(target))) * share / len(target) / target.var()
-            )
-            terms.append((kind, target.astype(np.float32), weights.astype(np.float32)))
+        for number, target in enumerate(self.targets):
+            for kind, share in (self.objective.squares or SURROGATE_OBJECTIVE.squares).items():
+                goal = target.observed.transformed(kind, target.observed.values)
+                weights = target.weights.get(kind, np.ones(len(goal))) * share * target.share
+                weights = weights / len(goal) / goal.var()
+                terms.append(Square(number, kind, *np.array([goal, weights], np.float32)))
         return terms
 
-    def loss(self, space: Space, points: Array, pair: Pair) -> Array:
-        """The objective, raised for distance from typical values. A perfect fit stays perfect."""
-        if self.weights:
-            loss = np.zeros(pair.sets)
-            for kind, target, weights in self.squares:
-                errors = self.observed.transformed(kind, pair.simulated) - target[:, None]
-                loss += weights @ np.square(errors, out=errors)
-            loss[np.isnan(loss)] = np.inf
-        else:
-            loss = self.objective.loss(pair)
-        if not self.prior:
-            return loss
-        distance = np.square((points - space.typical) / space.spread).sum(axis=1)
-        return np.asarray(loss * np.exp(np.sign(loss) * self.prior * distance))
+    def misfit(self, pairs: Sequence[Pair]) -> Array:
+        """The objective for each set, with the targets' weights."""
+        if not any(target.weights for target in self.targets):
+            losses = zip(self.targets, map(self.objective.loss, pairs), strict=True)
+            return np.asarray(sum(target.share * loss for target, loss in losses))
+        total = np.zeros(pairs[0].sets)
+        for number, kind, goal, weights in self.squares:
+            pair = pairs[number]
+            errors = pair.observed.transformed(kind, pair.simulated) - goal[:, None]
+            total += weights @ np.square(errors, out=errors)
+        return np.where(np.isnan(total), np.inf, total)
 
-    def judge(self, model: Model, evaluations: int = 0) -> Candidate:
-        pair = self.pair_of(model)
-        errors = pair.simulated[:, 0] - self.observed.values
-        day = min(max(round(1 / self.forcing.step_days), 1), len(errors) // 4)
+    def loss(self, space: Space, points: Array, pairs: Sequence[Pair] | None = None) -> Array:
+        """The misfit, raised where the prior is low. A perfect fit stays perfect.
+
+        count / 2 × log(loss) is the negative log posterior of errors of unknown variance.
+        """
+        misfit = self.misfit(pairs or self.pairs(space, points))
+        if not (belief := self.belief(space)):
+            return misfit
+        surprise = np.minimum(-2 / self.count * belief.log_density(points), 200)
+        return np.asarray(misfit * np.exp(np.sign(misfit) * surprise))
+
+    def evaluate(self, model: Model, evaluations: int = 0) -> Candidate:
+        space = self.space(model)
+        point = space.point(model.parameters)[None]
+        sets = np.array([list(model.parameters.values())])
+        pairs = list(map(Pair, (t.observed for t in self.targets), self.simulate(model, sets)))
+        errors = pairs[0].simulated[:, 0] - self.observed.values
+        day = min(max(round(1 / self.inputs.step_days), 1), len(errors) // 4)
         with np.errstate(all="ignore"):
             squares = errors @ errors
             persistence = np.nan_to_num(errors[day:] @ errors[:-day] / squares)
             error = np.nan_to_num(np.sqrt(squares / len(errors)) / self.observed.mean, nan=np.inf)
-        space = self.space(model)
-        loss, size = self.loss(space, space.point(model.parameters)[None], pair)[0], len(space)
-        return Candidate(model, float(loss), float(error), float(persistence), size, evaluations)
-
-
-def pose(record: Record, calibration: Array, goal: Objective, ranges: Ranges) -> Problem:
-    """The problem of fitting the rows where `calibration` is true."""
-    flows = np.where(calibration, record.data["discharge"].to_numpy(float), np.nan)
-    first, last = np.flatnonzero(~np.isnan(flows))[[0, -1]]
-    forcing = forcing_of(record).part(0, last + 1, np.float32)
-    return Problem(forcing, Observed(flows[first : last + 1], record.step_days), goal, ranges)
+        loss = float(self.loss(space, point, pairs)[0])
+        return Candidate(model, loss, float(error), float(persistence), len(space), evaluations)

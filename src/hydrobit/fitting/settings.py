@@ -1,85 +1,187 @@
-"""The settings of a fit. Light to import, since the command line lists them."""
+"""The options of a fit, for Python and the command line alike. Light to import."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, cast
 
-from hydrobit.errors import InputError, unknown
+from hydrobit.errors import InputError
+from hydrobit.records.options import Options
+from hydrobit.runtime.keywords import RunOptions, only
 
-Effort = Literal["quick", "standard", "thorough"]
-LibraryName = Literal["open", "superflex"]
-MethodName = Literal["default", "paper"]
+if TYPE_CHECKING:
+    from hydrobit.models.source import ModelLike, OwnElements
+
+EffortName = Literal["quick", "standard", "thorough"]
 DEFAULT_OBJECTIVE = "nse=0.5,sqrt_nse=0.5"
-_SEARCHING = (
-    "library",
-    "method",
-    "start",
-    "require",
-    "forbid",
-    "max_parameters",
-    "hypsometry",
-    "plain",
+
+
+class ElementOptions(TypedDict, total=False):
+    """Which elements a model may use.
+
+    Parameters
+    ----------
+    elements
+        A TOML file that declares elements of your own. In Python, also a list of them.
+    """
+
+    elements: "OwnElements"
+
+
+class FitOptions(TypedDict, total=False):
+    """How to fit.
+
+    Parameters
+    ----------
+    calibration
+        START:END, both inclusive. By default the first two thirds after the warm-up.
+    validation
+        START:END. By default all other observations after the warm-up.
+    warm_up
+        Days at the start of the record that are simulated but not scored.
+    objective
+        A score, a mix such as nse=0.5,log_nse=0.5, or for discover "all". In Python, also a
+        function of observed and simulated flows.
+    effort
+        How many evaluations to spend.
+    seed
+        The same seed gives the same result.
+    fixed
+        Parameters to hold fixed, as NAME=VALUE.
+    bounds
+        Ranges that replace the usual ones, as NAME=LOW:HIGH.
+    hypsometry
+        Elevations in m at equal steps of area, lowest to highest, for the snow's bands.
+    """
+
+    calibration: str | None
+    validation: str | None
+    warm_up: float
+    objective: str | Mapping[str, float] | Callable[..., float]
+    effort: EffortName
+    seed: int
+    fixed: Mapping[str, float]
+    bounds: Mapping[str, tuple[float, float]]
+    hypsometry: Sequence[float]
+
+
+class GivenModelOptions(TypedDict, total=False):
+    """How to fit a given model.
+
+    Parameters
+    ----------
+    restarts
+        Independent searches for a given model's parameters. By default 1, 4 or 8, by effort.
+    """
+
+    restarts: int | None
+
+
+class SearchOptions(TypedDict, total=False):
+    """Which structures to try.
+
+    Parameters
+    ----------
+    library
+        open (the default) builds structures from elements; superflex is the paper's M01 to M12
+        with arithmetic.
+    method
+        paper is plain genetic programming at the paper's settings.
+    start
+        Models to start from. The result is never worse.
+    require
+        Elements, or options such as "snow(bands)", that the model must have.
+    forbid
+        Processes that the model must not have, in whichever element.
+    max_parameters
+        The most parameters that the model may have. By default 30.
+    plain
+        Fit the objective as it stands, without the weights and prior that help on unseen years.
+    """
+
+    library: Literal["open", "superflex"] | None
+    method: Literal["default", "paper"]
+    start: "ModelLike | Sequence[ModelLike]"
+    require: Sequence[str]
+    forbid: Sequence[str]
+    max_parameters: int | None
+    plain: bool
+
+
+class Settings(FitOptions, GivenModelOptions, SearchOptions):
+    """All that shapes a fit, besides its data and its elements."""
+
+
+class CommonOptions(Options, ElementOptions, FitOptions, RunOptions):
+    """The options that every fit takes."""
+
+
+class CalibrateOptions(CommonOptions, GivenModelOptions):
+    """The options of `calibrate`."""
+
+
+class DiscoverOptions(CommonOptions, SearchOptions):
+    """The options of `discover`."""
+
+
+class BatchOptions(CalibrateOptions, SearchOptions):
+    """The options of `batch`."""
+
+
+class WeatherOptions(Options, ElementOptions):
+    """The options for reading a model and its weather."""
+
+
+DEFAULTS = Settings(
+    warm_up=365,
+    objective=DEFAULT_OBJECTIVE,
+    effort="standard",
+    seed=0,
+    method="default",
+    plain=False,
+    fixed={},
+    bounds={},
+    hypsometry=(),
+    start=(),
+    require=(),
+    forbid=(),
 )
 
 
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    """The keywords of `calibrate` and `discover`. The command line's help describes each."""
+def settings_from(options: Mapping[str, Any], *, searching: bool) -> Settings:
+    """Every setting in one form, unless some contradict each other or do nothing."""
+    found: dict[str, Any] = dict.fromkeys(Settings.__annotations__)
+    found |= {**DEFAULTS, **only(Settings, options)}
+    for name in (name for name, default in DEFAULTS.items() if default == ()):
+        several = hasattr(found[name], "__iter__") and not isinstance(found[name], str)
+        found[name] = tuple(found[name]) if several else (found[name],)
+    for name in ("require", "forbid"):
+        found[name] = tuple("".join(text.lower().split()) for text in found[name])
+    if str(found["objective"]).lower() == "all":
+        found["objective"] = "all"
+    found["library"] = found["library"] or ("superflex" if found["method"] == "paper" else "open")
+    for name in ("restarts", "max_parameters"):
+        if found[name] is not None and not 1 <= found[name] <= 1000:
+            raise InputError(f"--{name.replace('_', '-')} must lie between 1 and 1000.")
+    if both := {*found["fixed"]} & {*found["bounds"]} | {*found["require"]} & {*found["forbid"]}:
+        raise InputError(f"The options contradict each other on {', '.join(sorted(both))}.")
+    (_check_search if searching else _check_given_model)(found)
+    return cast(Settings, found)
 
-    calibration: str | None = None
-    validation: str | None = None
-    warm_up: float = 365
-    objective: str | Mapping[str, float] | Callable[..., float] = DEFAULT_OBJECTIVE
-    effort: Effort = "standard"
-    seed: int = 0
-    fixed: Mapping[str, float] = field(default_factory=dict)
-    bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    restarts: int | None = None
-    library: LibraryName | None = None
-    method: MethodName = "default"
-    start: Sequence[Any] = ()
-    require: Sequence[str] = ()
-    forbid: Sequence[str] = ()
-    max_parameters: int | None = None
-    hypsometry: Sequence[float] = ()
-    plain: bool = False
 
-    def __post_init__(self) -> None:
-        for name in ("start", "require", "forbid", "hypsometry"):
-            given = getattr(self, name)
-            several = hasattr(given, "__iter__") and not isinstance(given, str)
-            object.__setattr__(self, name, tuple(given) if several else (given,))
-        for name in ("require", "forbid"):
-            tidy = tuple("".join(text.lower().split()) for text in getattr(self, name))
-            object.__setattr__(self, name, tidy)
-        if isinstance(self.objective, str) and self.objective.lower() == "all":
-            object.__setattr__(self, "objective", "all")
-        library = self.library or ("superflex" if self.method == "paper" else "open")
-        object.__setattr__(self, "library", library)
-        for name, choices in (("effort", Effort), ("library", LibraryName), ("method", MethodName)):
-            if getattr(self, name) not in get_args(choices):
-                raise unknown(name, str(getattr(self, name)), get_args(choices))
-        for name in ("restarts", "max_parameters"):
-            if getattr(self, name) is not None and not 1 <= getattr(self, name) <= 1000:
-                raise InputError(f"--{name.replace('_', '-')} must lie between 1 and 1000.")
-        if self.method == "paper" and library == "open":
-            raise InputError("--method paper works on the paper's library. Leave out --library.")
-        shaping = self.require or self.forbid or self.max_parameters or self.hypsometry
-        if shaping and library != "open":
+def _check_search(settings: Mapping[str, Any]) -> None:
+    if settings["restarts"]:
+        raise InputError("--restarts belongs to calibrate, or to batch with --model.")
+    if settings["library"] == "open" and settings["method"] == "paper":
+        raise InputError("--method paper works on the paper's library. Leave out --library.")
+    for name in ("require", "forbid", "max_parameters", "hypsometry"):
+        if settings[name] and settings["library"] != "open":
+            raise InputError(f"--{name.replace('_', '-')} works on the open library only.")
+
+
+def _check_given_model(settings: Mapping[str, Any]) -> None:
+    if settings["objective"] == "all":
+        raise InputError("--objective all evolves structures, so it takes no given model.")
+    for name in SearchOptions.__annotations__:
+        if settings[name] != {**DEFAULTS, "library": "open"}.get(name):
             raise InputError(
-                "--require, --forbid, --max-parameters and --hypsometry need --library open."
+                f"--{name.replace('_', '-')} belongs to a search, not to a given model."
             )
-        if both := {*self.fixed} & {*self.bounds} | {*self.require} & {*self.forbid}:
-            raise InputError(f"The options contradict each other on {', '.join(sorted(both))}.")
-
-    def check_for(self, *, searching: bool) -> None:
-        """Refuse what would have no effect on a search, or on the fit of a given model."""
-        if searching and self.restarts:
-            raise InputError("--restarts belongs to calibrate, or to batch with --model.")
-        if not searching and self.objective == "all":
-            raise InputError("--objective all evolves structures, so it takes no given model.")
-        for name in () if searching else _SEARCHING:
-            if getattr(self, name) != getattr(Settings(), name):
-                raise InputError(
-                    f"--{name.replace('_', '-')} belongs to a search, not to a given model."
-                )

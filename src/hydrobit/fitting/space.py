@@ -1,39 +1,56 @@
 """A structure's free parameters as a unit cube."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from hydrobit.engine.inputs import Array
 from hydrobit.errors import InputError
-from hydrobit.models import Model, Parameter
+from hydrobit.models.element import Parameter
+from hydrobit.models.model import Model
 
 Ranges = Mapping[str, tuple[float, float]]
 """Ranges that replace the usual ones. A range of no width fixes its parameter."""
 
 
-def ranged(model: Model, step_days: float, ranges: Ranges) -> dict[str, Parameter]:
-    """The parameters with the ranges that a search uses."""
-    parameters = model.definitions
-    for name, parameter in parameters.items():
-        if name in ranges:
-            (low, high), (least, most) = ranges[name], parameter.limits
-            if not least <= low <= high <= most:
-                raise InputError(
-                    f"{name} cannot range from {low:g} to {high:g}. "
-                    f"Give the lower end first, both within {least:g} and {most:g}."
-                )
-            parameters[name] = replace(parameter, low=low, high=high)
-        elif parameter.duration:
-            parameters[name] = replace(parameter, low=max(parameter.low, step_days))
-    return parameters
+def _ranged(parameter: Parameter, name: str, low: float, high: float) -> Parameter:
+    least, most = parameter.limits
+    if not least <= low <= high <= most:
+        raise InputError(
+            f"{name} cannot range from {low:g} to {high:g}. "
+            f"Give the lower end first, both within {least:g} and {most:g}."
+        )
+    return replace(parameter, low=low, high=high)
+
+
+def _given(model: Model, heights: Sequence[float]) -> dict[str, float]:
+    """The height of each band of equal area above the mean, or else the model's own values."""
+    found = {name: value for name, value in model.parameters.items() if not heights}
+    for item, _, names in model.parts() if heights else ():
+        if bands := [names[own] for own, p in item.equations.parameters.items() if p.given]:
+            middles = np.quantile(heights, (np.arange(len(bands)) + 0.5) / len(bands))
+            found |= zip(bands, (middles - middles.mean()).round(9).tolist(), strict=True)
+    return found
 
 
 class Space:
-    def __init__(self, model: Model, step_days: float, ranges: Ranges) -> None:
-        self.model = model
-        self.parameters = ranged(model, step_days, ranges)
+    def __init__(
+        self, model: Model, step_days: float, ranges: Ranges, heights: Sequence[float] = ()
+    ) -> None:
+        self.model, self.parameters = model, model.definitions
+        for name, p in self.parameters.items():
+            if name in ranges:
+                self.parameters[name] = _ranged(p, name, *ranges[name])
+            elif p.given:
+                if (value := _given(model, heights).get(name)) is None:
+                    raise InputError(
+                        f"{name} is a fact of the catchment, and cannot be fitted. Give "
+                        "--hypsometry, or attributes such as elevation_10 to elevation_90."
+                    )
+                self.parameters[name] = replace(p, low=value, high=value)
+            elif p.duration:
+                self.parameters[name] = replace(p, low=max(p.low, step_days))
         self.free = {name: p for name, p in self.parameters.items() if p.low < p.high}
         self._columns = [i for i, name in enumerate(self.parameters) if name in self.free]
         self._fixed = np.array([p.low for p in self.parameters.values()], float)

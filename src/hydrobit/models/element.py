@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from enum import IntEnum
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-FORCING = ("precipitation", "pet", "temperature", "summer", "autumn")
-"""Series that any formula may read. `summer` and `autumn` are waves between -1 and 1 that peak
-at the June solstice and the September equinox."""
+SEASONS = ("summer", "autumn")
+"""Waves between -1 and 1 that peak at the June solstice and the September equinox."""
 
 STREAMS = ("inflow", "demand", "left", "right")
 """What arrives from upstream: water, the unmet evaporative demand, and an operator's operands."""
@@ -33,14 +33,29 @@ class Role(IntEnum):
     """Has no physical meaning."""
 
 
+class _Declaration:
+    """Copies what it is given into one form, so that equal declarations read alike."""
+
+    def __post_init__(self: Any) -> None:
+        for declared in fields(self):
+            value = getattr(self, declared.name)
+            if isinstance(value, list | Mapping):
+                value = tuple(value) if isinstance(value, list) else dict(value)
+            elif declared.type in (float, float | None) and isinstance(value, int | np.number):
+                value = float(value)
+            object.__setattr__(self, declared.name, value)
+
+
 @dataclass(frozen=True)
-class Parameter:
+class Parameter(_Declaration):
     """A parameter's meaning and unit, and the range that searches try."""
 
     meaning: str
     unit: str
     low: float
+    """The lower end of the range."""
     high: float
+    """The upper end of the range."""
     typical: float
     """Where a search starts, and the centre of its prior."""
     log: bool = False
@@ -52,14 +67,14 @@ class Parameter:
     spread: float = 0.25
     """The prior's standard deviation, as a share of the range."""
     most: float = 1e9
-    """The largest value that means anything. Users may go beyond the range, up to this."""
+    """The largest value that means anything, such as 1 for a share. Users may go up to this."""
+    given: bool = False
+    """Whether it is a fact of the catchment, which is never fitted."""
 
     @property
     def limits(self) -> tuple[float, float]:
-        """A share stays a share, and a scale stays positive."""
-        share = self.unit == "-" and self.high <= 1 and not self.log
-        least = 1e-12 if self.log or self.duration else 0 if self.low >= 0 else -self.most
-        return max(least, -1) if share else least, 1 if share else self.most
+        """The least and the largest value that mean anything. A scale stays positive."""
+        return 1e-12 if self.log or self.duration else 0 if self.low >= 0 else -self.most, self.most
 
     def scaled(self, value: Any) -> Any:
         """A value's place in the range, from 0 to 1."""
@@ -68,18 +83,25 @@ class Parameter:
         return (value - self.low) / (self.high - self.low)
 
 
+def share(meaning: str, low: float, high: float, typical: float, **traits: Any) -> Parameter:
+    """A pure number that cannot exceed 1."""
+    return Parameter(meaning, "-", low, high, typical, most=1, **traits)
+
+
 @dataclass(frozen=True)
 class Lag:
     """A flux delayed by a unit hydrograph that lasts `span` times the parameter `time`."""
 
     source: str
+    """The flux that is delayed."""
     arrived: str
+    """The share that has arrived when the share `t` of the length has passed."""
     time: str
     span: int = 1
 
 
 @dataclass(frozen=True)
-class Option:
+class Option(_Declaration):
     """A variant of an element: formulas that replace or add to the element's own."""
 
     summary: str
@@ -94,10 +116,13 @@ class Option:
     bands: tuple[str, ...] = ()
     """Repeat the element in bands of equal area, with `height` set to each of these."""
     searched: bool = True
+    """Whether the open search may choose it."""
+    processes: tuple[str, ...] = ()
+    stands_in_for: str = ""
 
 
 @dataclass(frozen=True, eq=False)
-class Element:
+class Element(_Declaration):
     """One process. It has only the parameters and storages that its fluxes depend on.
 
     With one storage and no `updates`, it is solved by implicit Euler: `storage` is the value at
@@ -108,7 +133,9 @@ class Element:
     name: str
     role: Role
     summary: str
+    """What it does, in a few words."""
     source: str
+    """The publication that it follows."""
     formulas: Mapping[str, str] = field(default_factory=dict)
     parameters: Mapping[str, Parameter] = field(default_factory=dict)
     storages: Mapping[str, str] = field(default_factory=dict)
@@ -116,9 +143,11 @@ class Element:
     memories: Mapping[str, str] = field(default_factory=dict)
     """The initial value of each state that is not water."""
     updates: Mapping[str, str] = field(default_factory=dict)
+    """For an explicit scheme, each state at the end of the step."""
     capacity: str | None = None
     """For an implicit store, the storage at which all inflow leaves."""
     outflows: tuple[str, ...] = ("outflow",)
+    """The fluxes that go downstream, one for each branch."""
     losses: tuple[str, ...] = ()
     """Fluxes out of the catchment. The one named `evaporation` uses up demand."""
     gains: tuple[str, ...] = ()
@@ -129,3 +158,21 @@ class Element:
     """Whether parameter names start with the element's. Published models keep their own."""
     searched: bool = True
     """Whether the open search may add it."""
+    inputs: Mapping[str, str] = field(default_factory=dict)
+    """The unit of each series of your own that the formulas read."""
+    processes: tuple[str, ...] = ()
+    """Other elements whose work it does too. Forbidding one of them forbids this one."""
+    stands_in_for: str = ""
+    """A series whose lack it makes up for. Where the data have that, the search leaves it out."""
+    conserves_water: bool = True
+    """If not, what it makes or loses is booked as `imbalance`. `register` finds that out."""
+
+    @cached_property
+    def _content(self) -> str:
+        return repr(self)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Element) and self._content == other._content
+
+    def __hash__(self) -> int:
+        return hash(self._content)

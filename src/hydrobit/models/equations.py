@@ -1,19 +1,16 @@
 """An element with its options chosen, as the symbolic equations that everything else reads."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
 
 import symengine
 
 from hydrobit.errors import InputError
-from hydrobit.models.element import FORCING, STREAMS, Element, Lag, Option, Parameter
-
-Expression = Any
-"""A SymEngine expression."""
+from hydrobit.models.element import SEASONS, STREAMS, Element, Lag, Option, Parameter
+from hydrobit.models.formula import Expression, parse
+from hydrobit.records.variables import VARIABLES
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +21,8 @@ class Equations:
     """Every state's first value."""
     storages: tuple[str, ...]
     """The states that hold water."""
+    in_transit: Mapping[str, str]
+    """For each lag, the storage that counts the water in it."""
     formulas: Mapping[str, Expression | Lag]
     """In an order in which they can be computed."""
     updates: Mapping[str, Expression]
@@ -31,8 +30,10 @@ class Equations:
     outflows: tuple[str, ...]
     losses: tuple[str, ...]
     gains: tuple[str, ...]
-    reads: frozenset[str]
-    """The streams and forcing that the formulas use."""
+    inputs: tuple[str, ...]
+    """The streams and series that the formulas read."""
+    banded: Mapping[str, tuple[str, int]]
+    """For each name that belongs to an elevation band, the element's own name and the band."""
 
     @property
     def implicit(self) -> bool:
@@ -43,10 +44,6 @@ class Equations:
         return {name: lag for name, lag in self.formulas.items() if isinstance(lag, Lag)}
 
     @property
-    def inputs(self) -> tuple[str, ...]:
-        return tuple(name for name in STREAMS if name in self.reads)
-
-    @property
     def outputs(self) -> tuple[str, ...]:
         """What goes downstream."""
         return self.outflows + (("unmet_demand",) if "unmet_demand" in self.formulas else ())
@@ -55,6 +52,29 @@ class Equations:
     def details(self) -> tuple[str, ...]:
         """What a detailed run reports besides."""
         return (*self.losses, *self.gains, *self.storages)
+
+    @property
+    def signs(self) -> dict[str, int]:
+        """How each flux into or out of the catchment counts in the water balance."""
+        return dict.fromkeys(self.gains, 1) | dict.fromkeys(self.losses, -1)
+
+    @property
+    def supply(self) -> Expression:
+        """What enters an implicit store."""
+        return parse(" + ".join(("inflow", *self.gains)))
+
+    @cached_property
+    def phases(self) -> tuple[list[str], list[str], list[str]]:
+        """The formulas in the order of a run: once at its start, in each step, and in each step
+        after an implicit store is solved."""
+        moving, solved = {*self.inputs, *self.initial, *self.lags}, {*self.storages * self.implicit}
+        phases: tuple[list[str], list[str], list[str]] = [], [], []
+        for name, formula in self.formulas.items():
+            for names in (moving, solved):
+                if names & names_in(formula):
+                    names.add(name)
+            phases[(name in moving) + (name in solved)].append(name)
+        return phases
 
     def for_reading(self) -> "Equations":
         """Without the formulas that only give a number or another name a new one.
@@ -67,7 +87,7 @@ class Equations:
         for name, formula in self.formulas.items():
             written = formula if isinstance(formula, Lag) else formula.xreplace(aliases)
             plain = not isinstance(written, Lag) and not written.args
-            if plain and name not in kept and not re.fullmatch(r"height\d", name):
+            if plain and name not in kept and self.banded.get(name, ("",))[0] != "height":
                 aliases[symengine.Symbol(name)] = written
             else:
                 formulas[name] = written
@@ -86,26 +106,16 @@ class Equations:
                 )
             lines.append(f"{name} = {formula}")
         if self.implicit:
-            change = " - ".join([" + ".join(["inflow", *self.gains]), *self.outflows, *self.losses])
+            change = " - ".join([str(self.supply), *self.outflows, *self.losses])
             lines.append(f"d({self.storages[0]})/dt = {change}, by implicit Euler")
         return lines + [f"next {name} = {update}" for name, update in self.updates.items()]
 
     def drains(self) -> dict[str, Expression]:
         """An implicit store's outflows and losses, written out in terms of its storage."""
         inlined: dict[Expression, Expression] = {}
-        for name, formula in self.formulas.items():
-            written = formula.xreplace(inlined)  # type: ignore[union-attr]
-            if self.storages[0] in names_in(written):
-                inlined[symengine.Symbol(name)] = written
+        for name in self.phases[2]:
+            inlined[symengine.Symbol(name)] = self.formulas[name].xreplace(inlined)  # type: ignore[union-attr]
         return {name: parse(name).xreplace(inlined) for name in (*self.outflows, *self.losses)}
-
-
-@cache
-def parse(formula: str) -> Expression:
-    try:
-        return symengine.sympify(formula)
-    except (RuntimeError, symengine.SympifyError) as error:
-        raise InputError(f"The formula {formula!r} cannot be read: {error}") from None
 
 
 def names_in(formula: Expression | Lag) -> set[str]:
@@ -128,55 +138,82 @@ def resolve(element: Element, options: tuple[str, ...] = ()) -> Equations:
         tuple(name for part in parts for name in getattr(part, kind))
         for kind in ("outflows", "losses", "gains")
     )
-    fluxes = (*outflows, *losses, *gains)
     initial = {name: parse(text) for name, text in {**element.storages, **element.memories}.items()}
     updates = {name: parse(text) for name, text in element.updates.items()}
+    storages, banded = list(element.storages), dict[str, tuple[str, int]]()
     if heights := tuple(height for option in chosen for height in option.bands):
-        formulas, initial, updates = _in_bands(heights, fluxes, formulas, initial, updates)
+        tables = formulas, initial, updates
+        banded, (formulas, initial, updates) = _in_bands(heights, outflows + losses + gains, tables)
+        storages = [name for name in initial if banded[name][0] in storages]
     if "evaporation" in losses:
         formulas.setdefault("unmet_demand", parse("max(demand - evaporation, 0)"))
-    for name, lag in list(formulas.items()):
-        if isinstance(lag, Lag):
-            initial[f"{name}_in_transit"] = parse("0")
-            updates[f"{name}_in_transit"] = parse(
-                f"max({name}_in_transit + dt * ({lag.source} - {name}), 0)"
-            )
+    lags = {name: lag for name, lag in formulas.items() if isinstance(lag, Lag)}
+    in_transit = {name: f"{name}_in_transit" for name in lags}
+    for name, held in in_transit.items():
+        storages.append(held)
+        initial[held] = parse("0")
+        updates[held] = parse(f"max({held} + dt * ({lags[name].source} - {name}), 0)")
 
     capacity = parse(element.capacity) if element.capacity else None
-    wanted = [*fluxes, *(n for n in (*formulas, *initial) if n.endswith(("_demand", "_transit")))]
-    used = _needed(wanted + sorted(names_in(capacity or parse("0"))), formulas, initial, updates)
-    if not updates and initial:
-        used |= _needed([*initial, "inflow"], formulas, initial)
-    if missing := used - {*formulas, *initial, *parameters, *FORCING, *STREAMS, "dt"}:
+    wanted = [*outflows, *losses, *gains, *in_transit.values(), *names_in(capacity or parse("0"))]
+    wanted += [
+        *formulas.keys() & {"unmet_demand"},
+        *([*initial, "inflow"] if initial and not updates else []),
+    ]
+    used = _needed(wanted, formulas, initial, updates)
+    readable = [*STREAMS, *(n for n, v in VARIABLES.items() if not v.is_observation), *SEASONS]
+    readable += [name for name in element.inputs if name not in readable]
+    if missing := used - {*formulas, *initial, *parameters, *readable, "dt"}:
         raise InputError(
-            f"The element {element.name} does not define {', '.join(sorted(missing))}."
+            f"The element {element.name} does not define {', '.join(sorted(missing))}. "
+            "List a series of your own under its `inputs`, or give it with --input."
         )
     initial = {name: value for name, value in initial.items() if name in used}
     if set(initial) - set(updates) and (updates or len(initial) > 1):
         raise InputError(f"The element {element.name} has several states: give each an update.")
-    _check_order(element.name, parameters, formulas, initial, gains if not updates else ())
+    _check_order(element.name, {*readable}, parameters, formulas, initial, () if updates else gains)
     graph = {n: sorted(names_in(f) & set(formulas)) for n, f in formulas.items() if n in used}
     try:
         order = list(TopologicalSorter(graph).static_order())
     except CycleError as error:
         raise InputError(f"The formulas of {element.name} are circular: {error.args[1]}") from None
-    return Equations(
+    equations = Equations(
         name=element.name,
         parameters={name: p for name, p in parameters.items() if name in used},
         initial=initial,
-        storages=tuple(n for n in initial if n.rstrip("0123456789") not in element.memories),
+        storages=tuple(name for name in storages if name in used),
+        in_transit=in_transit,
         formulas={name: formulas[name] for name in order},
-        updates={name: value for name, value in updates.items() if name in used},
+        updates={name: value for name, value in updates.items() if name in initial},
         capacity=capacity,
         outflows=outflows,
         losses=losses,
         gains=gains,
-        reads=frozenset(used & {*FORCING, *STREAMS}),
+        inputs=tuple(name for name in readable if name in used),
+        banded=banded,
+    )
+    return equations if element.conserves_water or equations.implicit else with_imbalance(equations)
+
+
+def with_imbalance(equations: Equations) -> Equations:
+    """An explicit scheme with a further gain: the water that it makes, or loses."""
+    # Both of an operator's operands receive the whole inflow, so that has entered twice.
+    made = parse("inflow - left - right" if "left" in equations.inputs else "-inflow")
+    for name, sign in (dict.fromkeys(equations.outflows, -1) | equations.signs).items():
+        made -= sign * parse(name)
+    for name in equations.storages:
+        made += (equations.updates[name] - parse(name)) / parse("dt")
+    return replace(
+        equations,
+        formulas={**equations.formulas, "imbalance": made},
+        gains=(*equations.gains, "imbalance"),
+        inputs=tuple(dict.fromkeys(("inflow", *equations.inputs))),
     )
 
 
 def _check_order(
     name: str,
+    readable: set[str],
     parameters: Mapping[str, Parameter],
     formulas: Mapping[str, Expression | Lag],
     initial: Mapping[str, Expression],
@@ -184,14 +221,14 @@ def _check_order(
 ) -> None:
     """Refuse formulas that need a value before it exists."""
     for state, first in initial.items():
-        if _needed(names_in(first), formulas) & {*FORCING, *STREAMS, *initial}:
+        if _needed(names_in(first), formulas) & {*readable, *initial}:
             raise InputError(f"In {name}, the start of {state} may depend on parameters only.")
     if _needed(implicit_gains, formulas) & set(initial):
         raise InputError(f"In {name}, a gain depends on the storage. Give the store `updates`.")
     for lag in (formula for formula in formulas.values() if isinstance(formula, Lag)):
         if lag.time not in parameters:
             raise InputError(f"In {name}, a lag's time must be a parameter, unlike {lag.time}.")
-    if taken := {*parameters, *formulas, *initial} & {*FORCING, *STREAMS, "dt"}:
+    if taken := {*parameters, *formulas, *initial} & {*readable, "dt", "imbalance"}:
         raise InputError(f"{name} redefines {', '.join(sorted(taken))}. Choose other names.")
 
 
@@ -206,23 +243,24 @@ def _needed(wanted: Iterable[str], *tables: Mapping[str, Expression]) -> set[str
 
 
 def _in_bands(
-    heights: tuple[str, ...], fluxes: tuple[str, ...], *tables: dict[str, Expression]
-) -> tuple[dict[str, Expression], ...]:
+    heights: tuple[str, ...], fluxes: tuple[str, ...], tables: tuple[dict[str, Expression], ...]
+) -> tuple[dict[str, tuple[str, int]], tuple[dict[str, Expression], ...]]:
     """Number the states, and the formulas that depend on them or on height, once for each band.
 
     Each band gets its share of the inflow, so storages and fluxes add up over the catchment.
     """
     formulas, initial, _ = tables
+    if any(isinstance(formula, Lag) for formula in formulas.values()):
+        raise InputError("An element with bands can have no lag. Run it in `zones` instead.")
     formulas["area"] = symengine.Rational(1, len(heights))
-    varying = {"height", *initial}
-    local = {name for name in (*formulas, *initial) if _needed([name], formulas) & varying}
+    varying, numbers = {"height", *initial}, range(1, len(heights) + 1)
+    local = {"height", *(n for n in (*formulas, *initial) if _needed([n], formulas) & varying)}
     banded = tuple({n: f for n, f in table.items() if n not in local} for table in tables)
-    for band, height in enumerate(heights, 1):
+    for band, height in zip(numbers, heights, strict=True):
         renamed = {symengine.Symbol(name): symengine.Symbol(f"{name}{band}") for name in local}
         for table, source in zip(banded, tables, strict=True):
             table |= {f"{n}{band}": f.xreplace(renamed) for n, f in source.items() if n in local}
         banded[0][f"height{band}"] = parse(height)
     for flux in fluxes:
-        parts = (f"{flux}{band}" for band in range(1, len(heights) + 1))
-        banded[0][flux] = parse(" + ".join(parts))
-    return banded
+        banded[0][flux] = parse(" + ".join(f"{flux}{band}" for band in numbers))
+    return {f"{name}{band}": (name, band) for name in local for band in numbers}, banded

@@ -1,5 +1,8 @@
 """Flux laws. Each returns a formula; `x` is a storage as a share of its capacity."""
 
+DRY = {32: 1e-12, 64: 1e-30}
+"""The least storage in mm at which a store's laws are evaluated, in each precision."""
+
 
 def power(x: str, m: str) -> str:
     return f"({x})**({m})"

@@ -21,3 +21,22 @@ NAMED = {
     "HYMOD_snow": "snow(bands) > hymod_soil > hymod_routing",
 }
 SUPERFLEX = tuple(name for name in NAMED if name[1:].isdigit())
+
+_SNOW = "snow(bands, radiation, undercatch)"
+PILOTS = (
+    f"evaporation > {_SNOW} > soil > split[groundwater, store] > lag",
+    f"precipitation > evaporation > {_SNOW} > soil(percolation)[store, groundwater] > lag",
+    f"evaporation > {_SNOW} > soil(reflected) > store(percolation)[direct, groundwater]"
+    " > lag > exchange",
+    f"evaporation > {_SNOW} > soil(logistic, percolation)[split[direct, store], groundwater(power)]"
+    " > lag > exchange > channel",
+    f"precipitation > evaporation > {_SNOW} > gr4j_production > gr4j_routing",
+    f"precipitation(seasonal) > evaporation > {_SNOW} > interception"
+    " > soil(intensity, percolation)[gr4j_routing, groundwater(power)]",
+    f"precipitation(intensity, seasonal) > evaporation(seasonal) > {_SNOW}"
+    " > infiltration[soil(hyperbolic, percolation)[store, groundwater(power)], direct]"
+    " > lag > channel",
+    f"precipitation(intensity) > evaporation > {_SNOW}"
+    " > infiltration[soil(reflected, percolation)[direct, groundwater], direct] > gr4j_routing",
+)
+"""Rich structures of different families, which the open search starts from."""

@@ -1,119 +1,121 @@
-"""`model.toml`, and finding the model that a user means."""
+"""`model.toml`: its layout, and the migration from each earlier format."""
 
-import tomllib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import asdict
-from os import PathLike
+import ast
+import re
+from collections.abc import Iterable
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import tomli_w
+from pydantic import BeforeValidator, Field, StrictFloat
 
-from hydrobit.errors import InputError, unknown
-from hydrobit.models.element import Element, Lag, Option, Parameter, Role
-from hydrobit.models.elements import BUILT_IN, ELEMENTS, register
+from hydrobit.errors import InputError
+from hydrobit.models.element import Element, Role
+from hydrobit.models.formula import MAX_LENGTH
+from hydrobit.models.library import Library
 from hydrobit.models.model import Model, parse_model
-from hydrobit.models.named import NAMED
-from hydrobit.models.tree import walk
-
-FORMAT = 1
-_ENTRIES = ("format", "structure", "parameters", "elements", "calibrated_on", "band", "ensemble")
-LARGEST_FILE = 5_000_000
-
-ModelLike = Model | str | PathLike[str]
+from hydrobit.runtime.schema import Schema, blaming, migrated, read_toml
 
 
-def model(source: ModelLike) -> Model:
-    """A model from its name, its one-line text, a `model.toml` or a result folder."""
-    if isinstance(source, Model):
-        return source
-    if path := model_file(source):
-        return from_table(read_toml(path), path)
-    if not isinstance(source, str):
-        raise InputError(f"A model is a name, a line of text or a model.toml, not {source!r:.60}.")
-    return parse_model(source)
+def _role_by_name(table: Any) -> Any:
+    role = str(table.get("role")).upper() if isinstance(table, dict) else ""
+    return table | {"role": Role[role]} if role in Role.__members__ else table
 
 
-def model_file(source: object) -> Path | None:
-    """The file that `source` names, if it names one. A model's name wins over a folder's."""
-    if isinstance(source, PathLike) or (isinstance(source, str) and source.endswith(".toml")):
-        path = Path(source)
-        return path / "model.toml" if path.is_dir() else path
-    if (
-        isinstance(source, str)
-        and source not in NAMED
-        and len(source) < 250
-        and (Path(source) / "model.toml").is_file()
-    ):
-        try:
-            parse_model(source)
-        except InputError:
-            return Path(source) / "model.toml"
-    return None
+OwnElement = Annotated[Element, BeforeValidator(_role_by_name)]
 
 
-def read_toml(path: Path) -> dict[str, Any]:
-    try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise InputError(f"{path} is over {LARGEST_FILE:,} bytes, too large for a model.")
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not TOML in UTF-8: {error}.") from None
-    if table.get("format", FORMAT) != FORMAT:
-        raise InputError(
-            f"{path} has format {table['format']!r}, and this hydrobit reads {FORMAT}. Upgrade it."
+class Value(Schema):
+    value: StrictFloat
+    unit: str | None = None
+
+
+BareOrWithUnit = Annotated[
+    Value, BeforeValidator(lambda v: v if isinstance(v, dict) else {"value": v})
+]
+
+
+class ModelTable(Schema):
+    structure: str
+    parameters: dict[str, BareOrWithUnit] = {}
+    elements: list[OwnElement] = []
+
+    def model(self, library: Library) -> Model:
+        """The file's own elements serve this model alone."""
+        structure = parse_model(self.structure, library.plus(self.elements))
+        structure.check_names(self.parameters)
+        definitions = structure.definitions
+        for name, entry in self.parameters.items():
+            if entry.unit not in (None, definitions[name].unit):
+                raise InputError(f"Give {name} in {definitions[name].unit}, not {entry.unit}.")
+        return structure.with_parameters({n: entry.value for n, entry in self.parameters.items()})
+
+
+class Member(ModelTable):
+    weight: Annotated[float, Field(ge=0)]
+
+
+class ModelFile(ModelTable):
+    pet_source: Literal["oudin", "given"] | None = None
+    calibrated_on: dict[str, float] = {}
+    band: dict[str, Any] | None = None
+    ensemble: list[Member] = []
+
+
+class _ElementsFile(Schema, extra="ignore"):
+    elements: list[OwnElement]
+
+
+def _from_format_1(table: dict[str, Any]) -> dict[str, Any]:
+    """Say outright what format 1 took for granted, so that each model keeps its flows."""
+    for model in (table, *table.get("ensemble", [])):
+        model["structure"] = re.sub(
+            r"(?i)\bHBV_rain\b", "(hbv_soil > hbv_response)", model["structure"]
         )
+        model["structure"] = re.sub(
+            r"(?i)\bHBV\b", "(hbv_snow > hbv_soil > hbv_response)", model["structure"]
+        )
+        for name, entry in model.get("parameters", {}).items():
+            if "thirsty" in model["structure"] and re.fullmatch(r"channel\d*_loss", name):
+                model["parameters"][name] = entry["value"] if isinstance(entry, dict) else entry
+        for element in model.get("elements", []):
+            for part in (element, *element.get("options", {}).values()):
+                for key in part.keys() & {"formulas", "updates"}:
+                    part[key] = {name: _with_last_case(text) for name, text in part[key].items()}
+                for p in part.get("parameters", {}).values():
+                    if p["unit"] == "-" and p["high"] <= 1 and not p.get("log"):
+                        p["most"] = 1
     return table
 
 
-def to_table(value: Model) -> dict[str, Any]:
-    definitions = value.definitions
-    table: dict[str, Any] = {"structure": value.structure}
-    table["parameters"] = {
-        name: {"value": number, "unit": definitions[name].unit}
-        for name, number in value.parameters.items()
-    }
-    own = {item.element for item in walk(value.path) if item.element.name not in BUILT_IN}
-    if own:
-        table["elements"] = [element_table(e) for e in sorted(own, key=lambda e: e.name)]
-    return table
+def _with_last_case(formula: str) -> str:
+    """The last case of a Piecewise held wherever no other did, whatever its condition."""
+    if "Piecewise" not in formula or len(formula) > MAX_LENGTH:
+        return formula
+    tree = ast.parse(" ".join(formula.replace("^", "**").split()), mode="eval")
+    for node in ast.walk(tree):
+        match node:
+            case ast.Call(ast.Name("Piecewise"), [*_, ast.Tuple([_, _] as last)]):
+                last[1] = ast.Constant(True)
+    return ast.unparse(tree)
 
 
-def from_table(table: Mapping[str, Any], path: Path) -> Model:
-    with _blaming(path):
-        for name in sorted(table.keys() - set(_ENTRIES)):
-            raise unknown("entry", name, _ENTRIES)
-        register_elements(table)
-        structure = parse_model(table["structure"])
-        definitions, values = structure.definitions, {}
-        structure.check_names(table.get("parameters", {}))
-        for name, entry in table.get("parameters", {}).items():
-            entry = entry if isinstance(entry, dict) else {"value": entry}
-            if entry.get("unit", definitions[name].unit) != definitions[name].unit:
-                raise InputError(f"Give {name} in {definitions[name].unit}, not {entry['unit']}.")
-            if type(entry["value"]) not in (int, float):
-                raise InputError(f"{name} must be a number, not {entry['value']!r}.")
-            values[name] = entry["value"]
-        return structure.with_parameters(values)
+MIGRATIONS = (_from_format_1,)
+FORMAT = len(MIGRATIONS) + 1
 
 
-@contextmanager
-def _blaming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    except KeyError as error:
-        raise InputError(f"{path} lacks the entry {error}.") from None
-    except (TypeError, AttributeError) as error:
-        raise InputError(f"{path} is not laid out as a model.toml: {error}.") from None
+def read_model_file(path: Path) -> ModelFile:
+    with blaming(path):
+        return ModelFile.model_validate(migrated(read_toml(path), MIGRATIONS, FORMAT))
 
 
-def to_toml(value: Model, **tables: Any) -> str:
-    return tomli_w.dumps({"format": FORMAT, **to_table(value), **tables})
+def read_elements(path: Path, inputs: Iterable[str] = ()) -> list[Element]:
+    """The `[[elements]]` of a TOML file. Their formulas may read these further series."""
+    with blaming(path):
+        elements = _ElementsFile.model_validate(read_toml(path)).elements
+        given = dict.fromkeys(inputs, "")
+        return list(Library(replace(e, inputs={**given, **e.inputs}) for e in elements).own)
 
 
 def element_table(element: Element) -> dict[str, Any]:
@@ -122,25 +124,13 @@ def element_table(element: Element) -> dict[str, Any]:
     return table | {"role": element.role.name.lower()}
 
 
-def load_elements(path: Path) -> None:
-    """Register the `[[elements]]` of a TOML file."""
-    table = read_toml(path)
-    with _blaming(path):
-        register_elements({"elements": table["elements"]})
+def model_table(model: Model) -> dict[str, Any]:
+    units = {name: definition.unit for name, definition in model.definitions.items()}
+    values = {name: {"value": v, "unit": units[name]} for name, v in model.parameters.items()}
+    own = {"elements": list(map(element_table, model.own_elements))} if model.own_elements else {}
+    return {"structure": model.structure, "parameters": values, **own}
 
 
-def register_elements(document: Mapping[str, Any]) -> None:
-    def declared(table: Mapping[str, Any]) -> dict[str, Any]:
-        fields = {key: tuple(v) if isinstance(v, list) else v for key, v in table.items()}
-        for key, kind in (("lags", Lag), ("parameters", Parameter)):
-            fields[key] = {name: kind(**entry) for name, entry in table.get(key, {}).items()}
-        return fields
-
-    for table in document.get("elements", []):
-        fields: dict[str, Any] = declared(table) | {
-            "role": Role[table["role"].upper()],
-            "options": {n: Option(**declared(o)) for n, o in table.get("options", {}).items()},
-        }
-        element, known = Element(**fields), ELEMENTS.get(table["name"])
-        if known is None or known.name in BUILT_IN or asdict(known) != asdict(element):
-            register(element)
+def to_toml(model: Model, **tables: Any) -> str:
+    filled = {name: table for name, table in tables.items() if table}
+    return tomli_w.dumps({"format": FORMAT, **model_table(model), **filled})

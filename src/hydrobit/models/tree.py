@@ -1,18 +1,18 @@
-"""A model as a value: a path of parts, some of which branch into further paths."""
+"""A model as a value: a chain of parts, some of which branch into further chains."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from dataclasses import dataclass, replace
 
 from hydrobit.errors import InputError, unknown
 from hydrobit.models.element import Element
 from hydrobit.models.elements.arithmetic import SIGNS
-from hydrobit.models.elements.routing import SPLIT
+from hydrobit.models.elements.routing import SPLIT, ZONES
 from hydrobit.models.equations import Equations, resolve
+from hydrobit.models.zones import Zone, zones_text
 
-Path = tuple["Part", ...]
-"""Parts in series. The empty path passes water on unchanged."""
+Chain = tuple["Part", ...]
+"""Parts in series. The empty chain passes water on unchanged."""
 
 
 @dataclass(frozen=True)
@@ -21,9 +21,22 @@ class Part:
 
     element: Element
     options: tuple[str, ...] = ()
-    branches: tuple[Path, ...] = ()
-    values: tuple[tuple[str, float], ...] = field(default=())
+    branches: tuple[Chain, ...] = ()
+    values: tuple[tuple[str, float], ...] = ()
     """The parameters that are known, under the element's own names."""
+    zones: tuple[Zone, ...] = ()
+    """Where the branch is repeated, if this is the element `zones`."""
+
+    @property
+    def features(self) -> list[str]:
+        """Its element and options, as `require` and `forbid` name them."""
+        return [self.element.name, *(f"{self.element.name}({name})" for name in self.options)]
+
+    @property
+    def processes(self) -> list[str]:
+        """Its features, and the other elements whose work it does."""
+        chosen = (self.element.options[name].processes for name in self.options)
+        return [*self.features, *self.element.processes, *(p for each in chosen for p in each)]
 
     @property
     def equations(self) -> Equations:
@@ -33,8 +46,9 @@ class Part:
 def part(
     element: Element,
     options: tuple[str, ...] = (),
-    branches: tuple[Path, ...] = (),
+    branches: tuple[Chain, ...] = (),
     values: Mapping[str, float] | None = None,
+    zones: tuple[Zone, ...] = (),
 ) -> Part:
     """A checked part in canonical form. Branches that are left out are empty."""
     for option in options:
@@ -46,73 +60,79 @@ def part(
         raise InputError(f"{element.name} takes only one of the options {', '.join(clash)}.")
     equations = resolve(element, options)
     count = 2 if element in SIGNS else len(equations.outflows)
-    if branches and (count == 1 or len(branches) != count):
+    if element == ZONES:
+        if not (zones and len(branches) == 1) or any(item.zones for item in walk(branches[0])):
+            raise InputError(
+                "zones takes heights and one branch without further zones, as in: "
+                "zones(heights=[400, 900], areas=[0.7, 0.3])[snow > soil]"
+            )
+    elif branches and (count == 1 or len(branches) != count):
         raise InputError(
-            f"{_head(element, options, ())} takes {count if count > 1 else 'no'} branches, "
-            f"not {len(branches)}."
+            f"{_head(Part(element, options), False)} takes {count if count > 1 else 'no'} "
+            f"branches, not {len(branches)}."
         )
     branches = branches or ((),) * (count if count > 1 else 0)
     known = dict(values or {})
-    symmetric = element is SPLIT or SIGNS.get(element) in ("+", "*")
+    symmetric = element == SPLIT or SIGNS.get(element) in ("+", "*")
     if symmetric and _rank(branches[0]) < _rank(branches[1]):
         branches = branches[::-1]
         known = {name: 1 - share for name, share in known.items()}
     ordered = tuple((name, float(known[name])) for name in equations.parameters if name in known)
-    return Part(element, options, branches, ordered)
+    return Part(element, options, branches, ordered, zones)
 
 
-def _rank(path: Path) -> tuple[int, str]:
+def _rank(chain: Chain) -> tuple[int, str]:
     """Of two interchangeable branches, the shorter comes first, and `slow` before `fast`."""
-    return -sum(1 for _ in walk(path)), to_text(path, values=False)
+    return -sum(1 for _ in walk(chain)), to_text(chain, values=False)
 
 
-def walk(path: Path) -> Iterator[Part]:
+def walk(chain: Chain) -> Iterator[Part]:
     """Every part, each before its branches."""
-    for item in path:
+    for item in chain:
         yield item
         for branch in item.branches:
             yield from walk(branch)
 
 
-def rebuild(path: Path, change: Callable[[Part], Part]) -> Path:
+def rebuild(chain: Chain, change: Callable[[Part], Part]) -> Chain:
     """Apply `change` to every part, in the order of `walk`."""
     return tuple(
         replace(changed, branches=tuple(rebuild(branch, change) for branch in changed.branches))
         if changed.branches
         else changed
-        for changed in map(change, path)
+        for changed in map(change, chain)
     )
 
 
-def to_text(path: Path, *, values: bool) -> str:
-    if not path:
+def to_text(chain: Chain, *, values: bool) -> str:
+    if not chain:
         return "direct"
     texts = []
-    for item in path:
+    for item in chain:
         if item.element in SIGNS:
             left, right = (_operand(branch, values) for branch in item.branches)
             texts.append(f"{left} {SIGNS[item.element]} {right}")
             continue
         branches = ", ".join(to_text(branch, values=values) for branch in item.branches)
-        head = _head(item.element, item.options, item.values if values else ())
-        texts.append(f"{head}[{branches}]" if any(item.branches) else head)
+        head = _head(item, values)
+        texts.append(f"{head}[{branches}]" if any(item.branches) or item.zones else head)
     return " > ".join(texts)
 
 
-def _operand(path: Path, values: bool) -> str:
-    bare = len(path) < 2 and not any(item.element in SIGNS for item in path)
-    return to_text(path, values=values) if bare else f"({to_text(path, values=values)})"
+def _operand(chain: Chain, values: bool) -> str:
+    bare = len(chain) < 2 and not any(item.element in SIGNS for item in chain)
+    return to_text(chain, values=values) if bare else f"({to_text(chain, values=values)})"
 
 
-def _head(element: Element, options: tuple[str, ...], values: tuple[tuple[str, float], ...]) -> str:
-    arguments = ", ".join([*options, *(f"{name}={value!r}" for name, value in values)])
-    return f"{element.name}({arguments})" if arguments else element.name
+def _head(item: Part, values: bool) -> str:
+    known = (f"{name}={value!r}" for name, value in item.values if values)
+    arguments = ", ".join([*item.options, *zones_text(item.zones), *known])
+    return f"{item.element.name}({arguments})" if arguments else item.element.name
 
 
-@lru_cache(maxsize=1024)
-def labels(path: Path) -> tuple[tuple[str, dict[str, str]], ...]:
+def labels(chain: Chain) -> tuple[tuple[str, dict[str, str]], ...]:
     """For each part of `walk`: its label, and its parameters' names in the whole model."""
-    parts = list(walk(path))
+    parts = list(walk(chain))
     seen: Counter[str] = Counter()
     numbers = []
     for item in parts:
@@ -122,7 +142,7 @@ def labels(path: Path) -> tuple[tuple[str, dict[str, str]], ...]:
     result = []
     for index, item in enumerate(parts):
         prefix = names[index]
-        if item.element is SPLIT and item.branches[0]:
+        if item.element == SPLIT and item.branches[0]:
             # A share is named after the element that receives it, as in `slow_share`.
             follower = parts[index + 1]
             prefix = prefix if "share" in follower.element.parameters else names[index + 1]

@@ -1,52 +1,77 @@
-"""A tree laid out as stages in running order, joined by numbered streams."""
+"""A tree laid out as stages in running order, joined by streams."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import count
 
-from hydrobit.models.element import FORCING, Element, Role
+from hydrobit.models.element import SEASONS, Element, Role
 from hydrobit.models.elements.arithmetic import SIGNS
 from hydrobit.models.equations import Equations, resolve
 from hydrobit.models.model import Model
-from hydrobit.models.tree import Path
+from hydrobit.models.tree import Chain, Part, walk
 
-_WEATHER = Element(
-    "weather", Role.JUNCTION, "", "", {"outflow": "precipitation", "unmet_demand": "pet"}
+Stream = str | float | tuple[int, str]
+"""An input by its name, a constant, or a stage's output by the stage's number and its name."""
+_Parts = Iterator[tuple[Part, str, dict[str, str]]]
+
+_JOIN = Element("join", Role.JUNCTION, "Adds two branches", "", {"outflow": "left + right"})
+_WEIGH = Element(
+    "weigh",
+    Role.JUNCTION,
+    "Adds a zone by its share of the area",
+    "",
+    {"outflow": "left + area * right"},
+    inputs={"area": "-"},
 )
-_JOIN = Element("join", Role.JUNCTION, "", "", {"outflow": "left + right"})
 
 
 @dataclass(frozen=True)
 class Stage:
-    label: str
-    """Empty for the stages that only supply the weather or add branches up."""
+    element: Element
     equations: Equations
+    inputs: Mapping[str, Stream]
     names: Mapping[str, str]
     """The model's name for each of the element's parameters."""
-    inputs: Mapping[str, int]
-    outputs: Mapping[str, int]
+    part: str = ""
+    """The label of its part. Stages that only connect others have none."""
+    zone: int = 0
+    area: float = 1.0
+    """The share of the catchment that its fluxes and storages stand for."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.part}_zone{self.zone}" if self.zone else self.part
 
 
 @dataclass(frozen=True)
 class Wiring:
     stages: tuple[Stage, ...]
-    outlet: int
-    streams: int
+    outlet: Stream
 
     @cached_property
-    def forcing(self) -> set[str]:
-        """The weather that the model depends on."""
-        return self.series - {"summer", "autumn"}
+    def inputs(self) -> tuple[str, ...]:
+        """The series that a run reads, the seasons among them."""
+        read = (stream for stage in self.stages for stream in stage.inputs.values())
+        return tuple(dict.fromkeys(["precipitation", *(s for s in read if isinstance(s, str))]))
 
     @cached_property
-    def series(self) -> set[str]:
-        """That weather, and the seasons if it reads them."""
-        weather, *others = self.stages
-        read = {name for stage in others for name in stage.equations.reads}
-        raw_demand = weather.outputs["unmet_demand"]
-        uses_pet = any(raw_demand in stage.inputs.values() for stage in others)
-        return {"precipitation"} | read & set(FORCING) | ({"pet"} if uses_pet else set())
+    def weather(self) -> frozenset[str]:
+        """The inputs that the data must hold."""
+        return frozenset(self.inputs).difference(SEASONS)
+
+    @cached_property
+    def outputs(self) -> dict[str, Stream]:
+        """Every series that a run can return: the discharge, and each flux and storage."""
+        return {"discharge": self.outlet} | {
+            f"{stage.label}_{name}": (number, name)
+            for number, stage in enumerate(self.stages)
+            for name in (*stage.equations.outputs, *stage.equations.details)
+            if stage.part
+        }
+
+    @cached_property
+    def storages(self) -> list[str]:
+        return [f"{s.label}_{name}" for s in self.stages for name in s.equations.storages]
 
 
 def wire(model: Model) -> Wiring:
@@ -57,32 +82,60 @@ def wire(model: Model) -> Wiring:
 @lru_cache(maxsize=1024)
 def _wire(model: Model) -> Wiring:
     stages: list[Stage] = []
-    numbers = count()
-    parts = model.parts()
 
-    def add(label: str, equations: Equations, names: Mapping[str, str], **streams: int) -> Stage:
-        inputs = {name: streams[name] for name in equations.inputs}
-        outputs = {name: next(numbers) for name in equations.outputs}
-        stages.append(Stage(label, equations, names, inputs, outputs))
-        return stages[-1]
+    def add(stage: Stage) -> list[Stream]:
+        stages.append(stage)
+        return [(len(stages) - 1, name) for name in stage.equations.outflows]
 
-    def follow(path: Path, inflow: int, demand: int) -> tuple[int, int]:
-        for _ in path:
+    def connect(element: Element, names: Mapping[str, str], **streams: Stream) -> Stream:
+        inputs = {name: streams.get(name, name) for name in resolve(element).inputs}
+        return add(Stage(element, resolve(element), inputs, names))[0]
+
+    def follow(
+        chain: Chain, parts: _Parts, at: dict[str, Stream], zone: int = 0, area: float = 1
+    ) -> Stream:
+        """The chain's outflow. `at` holds the streams that arrive, and is left with the demand."""
+        inflow = at["inflow"]
+        for _ in chain:
             item, label, names = next(parts)
-            if item.element in SIGNS:
-                left, right = (follow(branch, inflow, demand)[0] for branch in item.branches)
-                stage = add(label, item.equations, names, inflow=inflow, left=left, right=right)
-                inflow = stage.outputs["outflow"]
+            at["inflow"] = inflow
+            if item.zones:
+                inflow = in_zones(item, names, [next(parts) for _ in walk(item.branches[0])], at)
                 continue
-            stage = add(label, item.equations, names, inflow=inflow, demand=demand)
-            demand = stage.outputs.get("unmet_demand", demand)
-            ends = [stage.outputs[name] for name in item.equations.outflows]
-            for index, branch in enumerate(item.branches):
-                ends[index], demand = follow(branch, ends[index], demand)
+            if item.element in SIGNS:
+                sides = [follow(branch, parts, dict(at), zone, area) for branch in item.branches]
+                at["left"], at["right"] = sides
+            inputs = {name: at.get(name, name) for name in item.equations.inputs}
+            ends = add(Stage(item.element, item.equations, inputs, names, label, zone, area))
+            if "unmet_demand" in item.equations.outputs:
+                at["demand"] = len(stages) - 1, "unmet_demand"
+            for index, branch in enumerate(() if item.element in SIGNS else item.branches):
+                at["inflow"] = ends[index]
+                ends[index] = follow(branch, parts, at, zone, area)
             inflow = ends[0]
             for end in ends[1:]:
-                inflow = add("", resolve(_JOIN), {}, left=inflow, right=end).outputs["outflow"]
-        return inflow, demand
+                inflow = connect(_JOIN, {}, left=inflow, right=end)
+        return inflow
 
-    outlet, _ = follow(model.path, *add("", resolve(_WEATHER), {}).outputs.values())
-    return Wiring(tuple(stages), outlet, next(numbers))
+    def in_zones(
+        item: Part,
+        names: Mapping[str, str],
+        parts: list[tuple[Part, str, dict[str, str]]],
+        at: dict[str, Stream],
+    ) -> Stream:
+        """Each zone gets the same depth of water and demand, and a temperature of its own."""
+        shares = [zone.area / sum(zone.area for zone in item.zones) for zone in item.zones]
+        mean = sum(share * zone.height for share, zone in zip(shares, item.zones, strict=True))
+        outflow: Stream = 0.0
+        demand: Stream = 0.0
+        for number, (share, zone) in enumerate(zip(shares, item.zones, strict=True), 1):
+            own = at | {"temperature": connect(item.element, names, rise=zone.height - mean)}
+            end = follow(item.branches[0], iter(parts), own, number, share)
+            outflow = connect(_WEIGH, {}, left=outflow, right=end, area=share)
+            if own["demand"] != at["demand"]:
+                demand = connect(_WEIGH, {}, left=demand, right=own["demand"], area=share)
+        at["demand"] = demand or at["demand"]
+        return outflow
+
+    outlet = follow(model.chain, model.parts(), {"inflow": "precipitation", "demand": "pet"})
+    return Wiring(tuple(stages), outlet)

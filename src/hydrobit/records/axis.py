@@ -11,6 +11,7 @@ from hydrobit.records.formats.dates import Seconds, Stamps, stamp_text
 from hydrobit.records.formats.table import Column, Floats, Table
 from hydrobit.records.record import Origin
 from hydrobit.records.units import DAY
+from hydrobit.records.variables import Variable
 
 MAX_STEPS = 10_000_000
 _SHORTEST_STEP = 60
@@ -85,14 +86,15 @@ class Placement:
         return placed
 
 
-def place_rows(table: Table, stamps: Stamps) -> Placement:
+def place_rows(table: Table, stamps: Stamps, lone_step: int = DAY) -> Placement:
+    """A single row does not show its step, and is given `lone_step`."""
     times, offset = stamps.clock, None
     if stamps.offsets is not None:  # Standard time, which has no jumps.
         offset = int(stamps.offsets.min())
         times = times - stamps.offsets + offset
     gaps = np.diff(times)
     regular = len(gaps) > 0 and gaps[0] > 0 and bool((gaps == gaps[0]).all())
-    step = int(gaps[0]) if regular else _usual_step(times)
+    step = int(gaps[0]) if regular else _usual_step(times, lone_step)
     if step >= DAY - 3600:  # Days are joined by their date, whatever the hour of the reading.
         times, offset = stamps.clock - stamps.clock % DAY, None
         step = int(gaps.min()) if len(gaps := _gaps(times)) else DAY
@@ -134,9 +136,9 @@ def _gaps(times: Seconds) -> Seconds:
     return gaps[gaps > 0]
 
 
-def _usual_step(times: Seconds) -> int:
+def _usual_step(times: Seconds, lone_step: int) -> int:
     gaps, counts = np.unique(_gaps(times), return_counts=True)
-    return int(gaps[counts.argmax()]) if len(gaps) else DAY
+    return int(gaps[counts.argmax()]) if len(gaps) else lone_step
 
 
 def step_text(seconds: int) -> str:
@@ -154,7 +156,7 @@ def on_clock(series: Series, offset: int | None) -> Series:
     return replace(series, axis=replace(series.axis, start=start, offset=offset))
 
 
-def resample(series: Series, axis: Axis, variable: str) -> Floats:
+def resample(series: Series, axis: Axis, variable: Variable) -> Floats:
     """The series on another axis. A stamp is taken as the start of its step."""
     own = series.axis
     fine, coarse = sorted((own.step, axis.step))
@@ -164,7 +166,7 @@ def resample(series: Series, axis: Axis, variable: str) -> Floats:
             f"fit steps of {step_text(axis.step)} from {axis.text(0)}. Give a common --step."
         )
     parts = coarse // fine
-    share = 1 if variable == "temperature" else parts
+    share = parts if variable.is_water else 1
     if own.step > axis.step:
         steps = (axis.start - own.start + np.arange(axis.length) * axis.step) // own.step
         inside = (steps >= 0) & (steps < own.length)
@@ -180,11 +182,11 @@ def resample(series: Series, axis: Axis, variable: str) -> Floats:
     blocks = values.reshape(-1, parts)
     count = np.isfinite(blocks).sum(axis=1)
     # Flow and temperature change slowly enough to be averaged from most of a step. Rain does not.
-    enough = count >= parts * (0.8 if variable in ("discharge", "temperature") else 1)
+    enough = count >= parts * (1 if variable.is_water and not variable.is_observation else 0.8)
     return np.where(enough, np.nansum(blocks, axis=1) * (share / count.clip(1)), np.nan)
 
 
-def splice(pieces: list[Series], variable: str) -> Series:
+def splice(pieces: list[Series], variable: Variable) -> Series:
     """One variable from several files, such as one for each year."""
     first = pieces[0]
     if len(pieces) == 1:
@@ -198,9 +200,9 @@ def splice(pieces: list[Series], variable: str) -> Series:
         if piece.axis.step != axis.step or differing.any():
             cause = f"on {axis.text(differing.argmax())}" if differing.any() else "in its step"
             raise InputError(
-                f"{piece.origin.source} disagrees with an earlier file on {variable}, {cause}. "
-                f"Name the column to use with --{variable}, or remove the other."
+                f"{piece.origin.source} disagrees with an earlier file on {variable.name}, "
+                f"{cause}. Name the column to use with --{variable.name}, or remove the other."
             )
         values = np.where(np.isnan(values), more, values)
-    sources = ", ".join(dict.fromkeys(piece.origin.source for piece in pieces))
-    return Series(axis, values, replace(first.origin, source=sources))
+    sources = tuple(dict.fromkeys(name for piece in pieces for name in piece.origin.sources))
+    return Series(axis, values, replace(first.origin, sources=sources))

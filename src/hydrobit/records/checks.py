@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from hydrobit.errors import InputError
-from hydrobit.records.columns import MOST_RAIN
 from hydrobit.records.evaporation import radiation_limit
 from hydrobit.records.formats.names import key
 from hydrobit.records.record import Record
 from hydrobit.records.units import parse_unit
+from hydrobit.records.variables import VARIABLES
 
 _LOWEST_RATIO, _HIGHEST_RATIO = 0.002, 1.5
 _UNITS = "--discharge-unit (mm, m3/s, l/s or ft3/s)"
@@ -25,7 +25,7 @@ def runoff_ratio(record: Record) -> float | None:
     return float(flow.sum(where=observed) / rain) if rain > 0 else None
 
 
-def doubts(record: Record) -> Iterator[str]:
+def data_warnings(record: Record) -> Iterator[str]:
     """Warnings of what is unlikely. What is impossible is refused."""
     days = len(record) * record.step_days
     if record.discharge is not None:
@@ -92,7 +92,7 @@ def _discharge(record: Record, days: float) -> Iterator[str]:
             f"{where} reaches {peak:g} mm at {record.dates[int(np.nanargmax(flow))]}. "
             f"Check {_UNITS}, or give the value as --missing if it marks a gap."
         )
-        if peak > MOST_RAIN:
+        if peak > VARIABLES["precipitation"].limits[1]:
             raise InputError(message)
         yield message
     elif days >= 30 and peak == np.nanmin(flow):

@@ -11,14 +11,23 @@ from hydrobit.records.formats.table import Floats, Table
 from hydrobit.records.units import DAY
 
 
-def oudin(temperature: Floats, axis: Axis, latitude: float) -> Floats:
+def oudin(temperature: "pd.Series[float]", step_days: float, latitude: float) -> Floats:
     """Oudin et al. (2005) from each day's mean temperature, spread evenly over its steps."""
-    import pyet
+    days = pd.DatetimeIndex(temperature.index).normalize()
+    mean = temperature.groupby(days).transform("mean").to_numpy()
+    latent_heat = 2.501 - 0.002361 * mean  # MJ/kg
+    radiation = _extraterrestrial_radiation(np.asarray(days.day_of_year), math.radians(latitude))
+    return np.asarray(radiation / latent_heat * np.maximum(mean + 5, 0) / 100 * step_days + 0.0)
 
-    days = axis.index().normalize()
-    daily = pd.Series(temperature, days).groupby(level=0).mean()
-    pet = pyet.oudin(daily, math.radians(latitude))
-    return np.asarray(pet.reindex(days) * (axis.step / DAY) + 0.0, dtype=float)
+
+def _extraterrestrial_radiation(day_of_year: Floats, latitude: float) -> Floats:
+    """In MJ/m² a day, by equations 21 to 25 of Allen et al. (1998)."""
+    angle = 2 * np.pi * day_of_year / 365
+    declination = 0.409 * np.sin(angle - 1.39)
+    sunset = np.arccos(np.clip(-np.tan(latitude) * np.tan(declination), -1, 1))
+    sine, cosine = np.sin(latitude) * np.sin(declination), np.cos(latitude) * np.cos(declination)
+    height = sunset * sine + cosine * np.sin(sunset)
+    return np.asarray(24 * 60 * 0.082 / np.pi * (1 + 0.033 * np.cos(angle)) * height)
 
 
 def seasonal(table: Table, axis: Axis) -> Floats:

@@ -1,11 +1,13 @@
 """What a user can say about the data, the same from Python and the command line."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping
+from typing import Literal, TypedDict
+
+from hydrobit.records.variables import VARIABLES
+from hydrobit.runtime.keywords import File
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options:
+class Options(TypedDict, total=False):
     """How to read a catchment's data.
 
     Parameters
@@ -20,6 +22,8 @@ class Options:
         The column of air temperature.
     discharge
         The column of discharge.
+    input
+        Further series for formulas of your own, as NAME=COLUMN.
     discharge_unit
         mm (per time step), mm/d, m3/s, l/s, ft3/s and the like.
     precipitation_unit
@@ -32,6 +36,11 @@ class Options:
         The catchment's area in km².
     latitude
         Degrees north, for potential evaporation from temperature.
+    attribute
+        What is known of the catchment, as NAME=VALUE: elevation in m, slope in degrees, the
+        shares forest, sand, clay and glacier, and elevation_N, below which N% of the area lies.
+    attributes
+        A table with a row for each catchment: its id, area, latitude and attributes.
     date_order
         Settles dates such as 01/02/2001 where the column does not.
     decimal
@@ -52,28 +61,34 @@ class Options:
         The sheet of a workbook.
     """
 
-    date: str | None = None
-    precipitation: str | None = None
-    pet: str | None = None
-    temperature: str | None = None
-    discharge: str | None = None
-    discharge_unit: str | None = None
-    precipitation_unit: str | None = None
-    pet_unit: str | None = None
-    temperature_unit: str | None = None
-    area: float | None = None
-    latitude: float | None = None
-    date_order: Literal["dmy", "mdy", "ymd"] | None = None
-    decimal: Literal[".", ","] | None = None
-    missing: str | None = None
-    fill: bool = False
-    period: str | None = None
-    step: str | None = None
-    gauge: str | None = None
-    forcing: str | None = None
-    sheet: str | None = None
+    date: str | None
+    precipitation: str | None
+    pet: str | None
+    temperature: str | None
+    discharge: str | None
+    input: Mapping[str, str]
+    discharge_unit: str | None
+    precipitation_unit: str | None
+    pet_unit: str | None
+    temperature_unit: str | None
+    area: float | None
+    latitude: float | None
+    attribute: Mapping[str, float]
+    attributes: File | None
+    date_order: Literal["dmy", "mdy", "ymd"] | None
+    decimal: Literal[".", ","] | None
+    missing: str | None
+    fill: bool
+    period: str | None
+    step: str | None
+    gauge: str | None
+    forcing: str | None
+    sheet: str | None
 
-    @property
-    def column_names(self) -> list[str]:
-        names = [self.date, self.precipitation, self.pet, self.temperature, self.discharge]
-        return [str(name) for name in names if name is not None]
+
+def named_columns(options: Options) -> dict[str, str]:
+    """The column that the options give for the date, or for a variable."""
+    given = {name: options.get(name) for name in ("date", *VARIABLES)} | {
+        **options.get("input", {})
+    }
+    return {name: str(column) for name, column in given.items() if column is not None}

@@ -2,33 +2,42 @@
 
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import fields, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
 import numpy as np
 import pandas as pd
 
-from hydrobit.errors import InputError, unknown, warn
+from hydrobit.errors import InputError, as_caller_spells, warn
 from hydrobit.records import evaporation
 from hydrobit.records.axis import Axis, Series, on_clock, resample, splice, step_text
-from hydrobit.records.checks import doubts
-from hydrobit.records.columns import LARGEST_AREA, extract, given_unit, select_gauge
+from hydrobit.records.checks import data_warnings
+from hydrobit.records.columns import LARGEST_AREA, extract, given_unit, option_for, select_gauge
 from hydrobit.records.formats import folders
 from hydrobit.records.formats.dates import read_stamps, stamp_text
 from hydrobit.records.formats.names import roles
 from hydrobit.records.formats.sources import open_table
 from hydrobit.records.formats.table import Floats, Table, listing
-from hydrobit.records.options import Options
-from hydrobit.records.record import VARIABLES, Origin, Record
+from hydrobit.records.options import Options, named_columns
+from hydrobit.records.period import period_span
+from hydrobit.records.record import ATTRIBUTE, OUDIN, Origin, Record
 from hydrobit.records.units import DAY, parse_unit
+from hydrobit.records.variables import VARIABLES, Variable, variable
+from hydrobit.runtime.keywords import File, check_keywords, only
 
+if TYPE_CHECKING:
+    import xarray
+
+Source: TypeAlias = "Record | File | pd.DataFrame | pd.Series[float] | xarray.Dataset"
+EXAMPLE = Path(__file__).parent / "fulda" / "fulda.csv"
+EXAMPLE_FACTS = Options(area=2976.41, latitude=51.0)
 _WEEK = 7 * DAY
 
 
-def read(*sources: Any, **options: Any) -> Record:
+def read(*sources: Source, **options: Unpack[Options]) -> Record:
     """Read one catchment's weather and discharge, in mm per step and °C.
 
     Parameters
@@ -45,9 +54,9 @@ def read(*sources: Any, **options: Any) -> Record:
     InputError
         For data that cannot be right. What is only doubtful is in the record's `warnings`.
     """
-    given = {name: value for name, value in options.items() if value is not None}
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     if len(sources) == 1 and isinstance(sources[0], Record):
-        if any(value is not False for value in given.values()):
+        if any(value is not False and value != {} for value in given.values()):
             raise InputError(f"A Record is already read: give {', '.join(given)} with its source.")
         return sources[0]
     if not sources:
@@ -58,27 +67,42 @@ def read(*sources: Any, **options: Any) -> Record:
             opened.append(source)
         elif (path := Path(source).expanduser()).is_dir():
             files, known = folders.choose(path, _options(given))
-            opened, given = [*opened, *files], known | given
+            opened, given = [*opened, *files], overlaid(known, given)
         else:
             opened += folders.with_companions((path,)) if len(sources) == 1 else [path]
-            given = folders.side_facts(path) | given
+            given = overlaid(folders.side_facts(path), given)
     settings = _options(given)
     tables = [open_table(source, settings) for source in opened]
     for fact in ("area", "latitude"):
         for value in (getattr(table, fact) for table in tables):
             given = given if value is None else {fact: value} | given
     name = folders.name_of(opened[0]) if isinstance(opened[0], Path) else "catchment"
+    if "attributes" in given:
+        if name not in (listed := folders.attribute_table(Path(given["attributes"]))):
+            raise InputError(f"{given['attributes']} has no row with the id {name!r}.")
+        given = overlaid(listed[name], given)
     return _assemble(tables, _options(given), name)
 
 
-def example(**options: Any) -> Record:
+def overlaid(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
+    """Both sets of options and of attributes. Those above win."""
+    return {
+        **below,
+        **above,
+        "attribute": {**below.get("attribute", {}), **above.get("attribute", {})},
+    }
+
+
+def example(**options: Unpack[Options]) -> Record:
     """The Fulda at Grebenau, Germany, 1979 to 1988. From the spotpy package (MIT licence)."""
-    path = Path(__file__).parent / "fulda" / "fulda.csv"
-    return read(path, **{"area": 2976.41, "latitude": 51.0} | options)
+    return read(EXAMPLE, **EXAMPLE_FACTS | options)
 
 
 def read_columns(
-    path: str | Path, names: Sequence[str] = (), optional: Sequence[str] = (), **options: Any
+    path: str | Path,
+    names: Sequence[str] = (),
+    optional: Sequence[str] = (),
+    **options: Unpack[Options],
 ) -> pd.DataFrame:
     """The named columns of a table as numbers, and those of `optional` that it has.
 
@@ -93,7 +117,7 @@ def read_columns(
     values = {}
     for name, columns in found.items():
         if len(columns) == 1:
-            values[name] = table.numbers(columns[0], settings.missing)
+            values[name] = table.numbers(columns[0], settings.get("missing"))
             if name == "observed" and (negative := values[name] < 0).any():
                 problem = "is a negative flow. Correct it, or empty the cell if it is a gap."
                 raise table.fault(columns[0], negative.argmax(), problem)
@@ -119,13 +143,11 @@ def read_columns(
     return frame
 
 
-def _options(given: dict[str, Any]) -> Options:
-    known = [field.name for field in fields(Options)]
-    for name in given.keys() - known:
-        raise unknown("option", name, known)
-    options = Options(**given)
-    area: Any = options.area
-    latitude: Any = options.latitude
+def _options(given: Mapping[str, Any]) -> Options:
+    check_keywords(given, Options)
+    options = only(Options, given)
+    area: Any = options.get("area")
+    latitude: Any = options.get("latitude")
     if area is not None and not (isinstance(area, Real) and float(area) > 0):
         raise InputError(f"--area is {area!r}. Give a positive number of km².")
     if area is not None and float(area) > LARGEST_AREA:
@@ -135,86 +157,97 @@ def _options(given: dict[str, Any]) -> Options:
         )
     if latitude is not None and not (isinstance(latitude, Real) and abs(float(latitude)) <= 90):
         raise InputError(f"--latitude is {latitude!r}. Give degrees north, from -90 to 90.")
-    for name, choices in (("date_order", ["dmy", "mdy", "ymd"]), ("decimal", [".", ","])):
-        if given.get(name) not in (None, *choices):
-            raise unknown(name.replace("_", " "), str(given[name]), choices)
-    for variable in VARIABLES:
-        given_unit(variable, options)
+    for name, value in options.get("attribute", {}).items():
+        if not re.fullmatch(ATTRIBUTE, name):
+            raise InputError(
+                f"Unknown attribute {name!r}. Choose from: elevation, slope, forest, sand, clay, "
+                "glacier, and elevation_0 to elevation_100."
+            )
+        low, high = (-500, 9000) if "elevation" in name else (0, 90 if name == "slope" else 1)
+        if not (isinstance(value, Real) and low <= float(value) <= high):
+            raise InputError(f"The attribute {name} is {value!r}. Give it within {low} and {high}.")
+    for name in options.get("input", {}):
+        if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) or name in ("date", "period"):
+            raise InputError(f"--input cannot be called {name!r}. Give it a name for formulas.")
+    for known in VARIABLES.values():
+        given_unit(known, options)
     return options
 
 
 def _assemble(tables: list[Table], options: Options, name: str) -> Record:
-    for variable in ("date", *VARIABLES):
-        wanted = getattr(options, variable)
-        if wanted in (None, "oudin") or any(table.named(str(wanted)) for table in tables):
-            continue
-        columns = listing(column for table in tables for column in table.columns)
-        raise InputError(f"--{variable}: there is no column {wanted!r}. The columns: {columns}.")
+    for role, header in named_columns(options).items():
+        if header != "oudin" and not any(table.named(header) for table in tables):
+            columns = listing(column for table in tables for column in table.columns)
+            raise InputError(
+                f"{option_for(role)}: there is no column {header!r}. The columns: {columns}."
+            )
     series, season = _gather(tables, options)
     notes = [message for table in tables for message in table.warnings]
     axis, series = _common_axis(series, options, notes)
-    values = {variable: resample(one, axis, variable) for variable, one in series.items()}
-    origins = {variable: one.origin for variable, one in series.items()}
+    values = {key: resample(one, axis, variable(key)) for key, one in series.items()}
+    origins = {key: one.origin for key, one in series.items()}
     filled = {}
-    for variable in (variable for variable in series if variable != "discharge"):
-        if (gaps := np.isnan(values[variable])).any():
-            values[variable] = _fill(values[variable], variable, axis, origins[variable], options)
-            filled[variable] = int(gaps.sum())
-            how = "zero" if variable == "precipitation" else "interpolation"
-            notes.append(f"Missing values of {variable} filled by {how}: {filled[variable]}.")
+    for known in (variable(key) for key in series if not variable(key).is_observation):
+        if (gaps := np.isnan(values[key := known.name])).any():
+            values[key] = _fill(values[key], known, axis, origins[key], options)
+            filled[key] = int(gaps.sum())
+            notes.append(f"Missing values of {key} filled by {known.gaps}: {filled[key]}.")
     if "discharge" in values and np.isnan(values["discharge"]).all():
         raise InputError(
             f"{origins['discharge'].source} has no discharge from {axis.text(0)} to "
             f"{axis.text(axis.length - 1)}, where the record lies. Check the dates."
         )
+    area, latitude = options.get("area"), options.get("latitude")
     if "pet" not in values:
-        if season and options.pet is None:
+        if season and "pet" not in options:
             whole = next(iter(series.values())).axis
-            origins["pet"] = Origin(season.source, "pet", "mm/d")
+            origins["pet"] = Origin((season.source,), "pet", "mm/d")
             pet = Series(whole, evaporation.seasonal(season, whole), origins["pet"])
-            values["pet"] = resample(pet, axis, "pet")
-        elif "temperature" in values and options.latitude is not None:
-            values["pet"] = evaporation.oudin(values["temperature"], axis, options.latitude)
-            origins["pet"] = Origin("", "Oudin's formula", "mm")
-        elif options.pet is not None:
+            values["pet"] = resample(pet, axis, variable("pet"))
+        elif "temperature" in values and latitude is not None:
+            temperature = pd.Series(values["temperature"], axis.index())
+            values["pet"] = evaporation.oudin(temperature, axis.step / DAY, latitude)
+            origins["pet"] = Origin((), OUDIN, "mm")
+        elif "pet" in options:
             raise InputError("--pet oudin needs a column of temperature, and --latitude.")
         elif "temperature" in values:
             notes.append("There is no PET. Give --latitude to compute it from temperature.")
 
-    present = [variable for variable in VARIABLES if variable in values]
+    present = [key for key in {**VARIABLES, **values} if key in values]
     used = {origin.column for origin in origins.values()}
     headers = [column.header for table in tables for column in table.columns if column.is_numeric]
     record = Record(
-        pd.DataFrame({variable: values[variable] for variable in present}, axis.index()),
+        pd.DataFrame({key: values[key] for key in present}, axis.index()),
         pd.Timedelta(seconds=axis.step),
         name,
-        None if options.area is None else float(options.area),
-        None if options.latitude is None else float(options.latitude),
+        None if area is None else float(area),
+        None if latitude is None else float(latitude),
         filled,
-        origins={variable: origins[variable] for variable in present},
+        origins={key: origins[key] for key in present},
         unused=tuple(header for header in headers if not roles(header) and header not in used),
+        attributes={key: float(value) for key, value in options.get("attribute", {}).items()},
     )
-    return replace(record, warnings=(*notes, *doubts(record)))
+    return replace(record, warnings=tuple(map(as_caller_spells, (*notes, *data_warnings(record)))))
 
 
 def _gather(tables: list[Table], options: Options) -> tuple[dict[str, Series], Table | None]:
     """Each variable from wherever it is, and HBV-light's undated evaporation if that is given."""
-    pieces: dict[str, list[Series]] = {variable: [] for variable in VARIABLES}
+    pieces: dict[str, list[Series]] = {name: [] for name in (*VARIABLES, *options.get("input", {}))}
     season = None
     for table in tables:
         select_gauge(table, options)
         lone = len(table.columns) == 1 and len(tables) > 1
         if stamps := read_stamps(table, options):
             found = extract(table, stamps, options)
-            for variable, series in found.items():
-                pieces[variable].append(series)
+            for name, series in found.items():
+                pieces[name].append(series)
             if not found:
                 message = (
                     f"{table.source}: no column was taken as precipitation, PET, temperature or "
                     "discharge. Name them with --precipitation, --pet, --temperature and "
                     f"--discharge. The columns: {listing(table.columns)}."
                 )
-                if len(tables) == 1 or not options.column_names:
+                if len(tables) == 1 or not named_columns(options).values():
                     raise InputError(message)
                 table.warnings.append(message)
         elif lone and table.likely("pet"):
@@ -228,7 +261,7 @@ def _gather(tables: list[Table], options: Options) -> tuple[dict[str, Series], T
             )
     if not any(pieces.values()):
         raise InputError("There is no dated precipitation, PET, temperature or discharge to read.")
-    return {name: splice(found, name) for name, found in pieces.items() if found}, season
+    return {name: splice(found, variable(name)) for name, found in pieces.items() if found}, season
 
 
 def _common_axis(
@@ -236,30 +269,30 @@ def _common_axis(
 ) -> tuple[Axis, dict[str, Series]]:
     """The steps that all the weather covers. Discharge has no say unless it is alone."""
     axis = next(iter(series.values())).axis
-    series = {variable: on_clock(one, axis.offset) for variable, one in series.items()}
-    if options.step is not None:
-        unit = parse_unit(f"mm/{options.step}")
+    series = {name: on_clock(one, axis.offset) for name, one in series.items()}
+    if options.get("step") is not None:
+        unit = parse_unit(f"mm/{options['step']}")
         if not (unit and unit.seconds and axis.step <= unit.seconds <= DAY):
             raise InputError(
-                f"--step is {options.step!r}. Give one from the data's {step_text(axis.step)} "
+                f"--step is {options['step']!r}. Give one from the data's {step_text(axis.step)} "
                 "up to a day, such as 15min, 1h or 1d."
             )
         axis = replace(axis, start=0, step=unit.seconds)
-    for variable, one in series.items():
-        if one.axis.step > axis.step and variable == "discharge":
+    for name, one in series.items():
+        if one.axis.step > axis.step and variable(name).is_observation:
             raise InputError(
-                f"{one.origin.source}: discharge has steps of {step_text(one.axis.step)}, longer "
+                f"{one.origin.source}: {name} has steps of {step_text(one.axis.step)}, longer "
                 f"than the weather's. Give --step {one.axis.step // 60}min to aggregate it."
             )
         if one.axis.step > axis.step:
-            notes.append(f"Each {step_text(one.axis.step)} of {variable} was spread evenly.")
-    weather = [one for variable, one in series.items() if variable != "discharge"]
+            notes.append(f"Each {step_text(one.axis.step)} of {name} was spread evenly.")
+    weather = [one for name, one in series.items() if not variable(name).is_observation]
     spans = [_span(one) for one in weather] or [
         (one.axis.start, one.axis.end) for one in series.values()
     ]
     start, end = max(start for start, _ in spans), min(end for _, end in spans)
-    if options.period is not None:
-        first, last = _period(options.period)
+    if options.get("period") is not None:
+        first, last = period_span(str(options["period"]), "--period")
         start, end = max(start, first), min(end, last)
     elif any(one.axis.start < start or one.axis.end > end for one in weather):
         notes.append(
@@ -269,10 +302,10 @@ def _common_axis(
     axis = axis.between(start, end)
     if not axis.length:
         covered = ", ".join(
-            f"{variable} {one.axis.text(0)} to {one.axis.text(one.axis.length - 1)}"
-            for variable, one in series.items()
+            f"{name} {one.axis.text(0)} to {one.axis.text(one.axis.length - 1)}"
+            for name, one in series.items()
         )
-        within = f" within --period {options.period}" if options.period else ""
+        within = f" within --period {options['period']}" if options.get("period") else ""
         raise InputError(f"The series share no time step{within}: {covered}.")
     return axis, series
 
@@ -284,25 +317,15 @@ def _span(series: Series) -> tuple[int, int]:
     return axis.start + before * (before > _WEEK), axis.end - after * (after > _WEEK)
 
 
-def _period(period: str) -> tuple[int, int]:
-    try:
-        start, end = str(period).split(":")
-        first = np.datetime64(start.strip() or "0001")
-        after = np.datetime64(end.strip() or "9998") + 1
-    except ValueError as error:
-        raise InputError(f"--period is {period!r}. Give it as 1990-01-01:1999-12-31.") from error
-    return int(first.astype("M8[s]").astype(int)), int(after.astype("M8[s]").astype(int))
-
-
-def _fill(values: Floats, variable: str, axis: Axis, origin: Origin, options: Options) -> Floats:
+def _fill(values: Floats, known: Variable, axis: Axis, origin: Origin, options: Options) -> Floats:
     gaps = np.isnan(values)
-    if not options.fill or gaps.all():
+    if not options.get("fill") or gaps.all():
         raise InputError(
-            f"{origin.source}: {variable} in {origin.column!r} is missing on "
+            f"{origin.source}: {known.name} in {origin.column!r} is missing on "
             f"{axis.text(gaps.argmax())} ({gaps.sum()} of {axis.length} steps). Complete it, "
             "give --fill to fill the gaps, or choose a complete --period."
         )
     filled = values.copy()
     between = np.interp(np.flatnonzero(gaps), np.flatnonzero(~gaps), values[~gaps])
-    filled[gaps] = 0 if variable == "precipitation" else between
+    filled[gaps] = 0 if known.gaps == "zero" else between
     return filled

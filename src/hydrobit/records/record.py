@@ -1,42 +1,62 @@
 """A catchment's checked time series."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-VARIABLES = ("precipitation", "pet", "temperature", "discharge")
+ATTRIBUTE = r"elevation(_(100|[1-9]?\d))?|slope|forest|sand|clay|glacier"
+"""The names of what may be known of a catchment."""
+OUDIN = "Oudin's formula"
+"""The origin of PET that was computed from temperature."""
 
 
 @dataclass(frozen=True)
 class Origin:
     """Where a variable came from, and the unit it had there."""
 
-    source: str
+    sources: tuple[str, ...]
     column: str
     unit: str
+
+    @property
+    def source(self) -> str:
+        return ", ".join(self.sources)
 
 
 @dataclass(frozen=True, eq=False)
 class Record:
     """Weather and discharge on one regular time axis, in mm per step and °C.
 
-    `data` has a DatetimeIndex named `date`, without a time zone, and those of the columns
-    precipitation, pet, temperature and discharge that are known. Only discharge has gaps.
+    `data` has a DatetimeIndex named `date`, without a time zone, and a column for each known
+    variable: precipitation, pet, temperature, discharge, and any further input. Only discharge
+    has gaps.
     """
 
     data: pd.DataFrame
     step: pd.Timedelta
     name: str = "catchment"
     area: float | None = None
+    """In km²."""
     latitude: float | None = None
     filled: dict[str, int] = field(default_factory=dict)
+    """How many values of each variable were filled in."""
     warnings: tuple[str, ...] = ()
     origins: dict[str, Origin] = field(default_factory=dict)
-    unused: tuple[str, ...] = ()  # Columns of numbers whose names meant nothing.
+    """Each variable's source, column and unit there."""
+    unused: tuple[str, ...] = ()
+    """Columns of numbers whose names meant nothing."""
+    attributes: dict[str, float] = field(default_factory=dict)
+    """What is known of the catchment, such as `elevation`."""
 
     def __len__(self) -> int:
         return len(self.data)
+
+    def part(self, start: int, stop: int) -> "Record":
+        """The same record for these rows."""
+        return replace(self, data=self.data.iloc[start:stop])
 
     @property
     def dates(self) -> pd.DatetimeIndex:
@@ -61,6 +81,24 @@ class Record:
     @property
     def step_days(self) -> float:
         return self.step.total_seconds() / 86400
+
+    @property
+    def heights(self) -> tuple[float, ...]:
+        """Elevations at each per cent of the area, if three or more `elevation_N` are known."""
+        known = sorted(
+            (int(name.partition("_")[2]), height)
+            for name, height in self.attributes.items()
+            if name.startswith("elevation_")
+        )
+        if len(known) < 3:
+            return ()
+        shares, heights = np.array(known).T
+        return tuple(np.interp(range(101), shares, heights).tolist())
+
+    @property
+    def files(self) -> list[Path]:
+        """The files that it was read from."""
+        return [Path(name) for origin in self.origins.values() for name in origin.sources]
 
     @property
     def digest(self) -> str:

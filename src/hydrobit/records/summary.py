@@ -1,20 +1,22 @@
 """What was read, for people and for scripts."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
 from hydrobit.records.axis import step_text
 from hydrobit.records.checks import runoff_ratio
-from hydrobit.records.reading import read
-from hydrobit.records.record import VARIABLES, Origin, Record
+from hydrobit.records.options import Options
+from hydrobit.records.reading import Source, read
+from hydrobit.records.record import Origin, Record
+from hydrobit.records.variables import VARIABLES, variable
 
 _LISTED_GAPS = 20
 
 
-def inspect(*sources: Any, **options: Any) -> dict[str, Any]:
+def inspect(*sources: Source, **options: Unpack[Options]) -> dict[str, Any]:
     """What `read` makes of the same arguments: span, step, columns, units, gaps and doubts."""
     record = read(*sources, **options)
     return {
@@ -25,7 +27,8 @@ def inspect(*sources: Any, **options: Any) -> dict[str, Any]:
         "step_seconds": int(record.step.total_seconds()),
         "area": record.area,
         "latitude": record.latitude,
-        "variables": {variable: _variable(record, variable) for variable in record.data.columns},
+        "attributes": record.attributes,
+        "variables": {name: _variable(record, name) for name in record.data.columns},
         "unused_columns": list(record.unused),
         "runoff_ratio": runoff_ratio(record),
         "years": _years(record),
@@ -46,13 +49,15 @@ def describe(record: Record) -> list[str]:
         facts.append(f"runoff ratio {ratio:.2f}")
     lines = [", ".join(facts)]
     several = len({origin.source for origin in record.origins.values()} - {""}) > 1
-    for variable in record.data.columns:
-        found = _variable(record, variable)
+    for name in record.data.columns:
+        found = _variable(record, name)
         yearly = found["annual_total"]
-        amount = f"{found['mean']:.1f} °C" if yearly is None else f"{yearly:.0f} mm a year"
-        line = f"  {variable:<13} {amount:>15}"
+        amount = (
+            f"{found['mean']:.1f} {found['unit']}" if yearly is None else f"{yearly:.0f} mm a year"
+        )
+        line = f"  {name:<13} {amount:>15}"
         if found["source"]:
-            unit = found["source_unit"] or f"{found['unit']} (assumed)"
+            unit = found["source_unit"] or f"{found['unit'] or 'its own unit'} (assumed)"
             line += f"  from {found['column']!r} in {unit}"
             line += f" of {Path(found['source']).name!r}" * several
         elif found["column"]:
@@ -70,23 +75,23 @@ def _date(record: Record, position: int) -> str:
     return moment.date().isoformat() if record.step_days == 1 else moment.isoformat()
 
 
-def _variable(record: Record, variable: str) -> dict[str, Any]:
-    values = record.data[variable]
-    origin = record.origins.get(variable, Origin("", "", ""))
+def _variable(record: Record, name: str) -> dict[str, Any]:
+    values = record.data[name]
+    origin = record.origins.get(name, Origin((), "", ""))
     missing = values.isna().to_numpy()
     gaps = np.flatnonzero(np.diff(missing, prepend=False, append=False)).reshape(-1, 2)
     longest = sorted(
         gaps[np.argsort(gaps[:, 0] - gaps[:, 1], kind="stable")[:_LISTED_GAPS]].tolist()
     )
-    mean, water = float(values.mean()), variable != "temperature"
+    mean, water = float(values.mean()), variable(name).is_water
     return {
-        "unit": "mm" if water else "°C",
+        "unit": variable(name).unit,
         "missing": int(missing.sum()),
         "mean": mean,
         "minimum": float(values.min()),
         "maximum": float(values.max()),
         "annual_total": mean * 365.25 / record.step_days if water else None,
-        "filled": record.filled.get(variable, 0),
+        "filled": record.filled.get(name, 0),
         "gaps": [
             {"start": _date(record, start), "end": _date(record, end - 1), "steps": end - start}
             for start, end in longest
@@ -102,8 +107,8 @@ def _years(record: Record) -> list[dict[str, Any]]:
     years = record.data.groupby(record.dates.year)
     steps = years.size()
     totals = years.sum().where(years.count().eq(steps, axis=0))
-    if "temperature" in totals:
-        totals["temperature"] /= steps
+    for name in (name for name in record.data.columns if not variable(name).is_water):
+        totals[name] /= steps
     return [
         {"year": int(year), "steps": int(count)}
         | {str(name): None if pd.isna(total) else float(total) for name, total in row.items()}

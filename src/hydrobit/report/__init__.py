@@ -7,17 +7,17 @@ make a Figure from pandas objects, and `figures` from a result.
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from hydrobit.results.findings import Findings
+    from hydrobit.report.view import ResultView
 
 
-def page(findings: "Findings") -> str:
+def page(result: "ResultView") -> str:
     """A result's whole report, as one HTML file that needs no network."""
     from hydrobit.report import result_page
 
-    return result_page.page(findings)
+    return result_page.page(result)
 
 
-def card(findings: "Findings") -> str:
+def card(result: "ResultView") -> str:
     """A result's summary for Jupyter, as HTML without scripts."""
     from markupsafe import Markup
 
@@ -27,7 +27,7 @@ def card(findings: "Findings") -> str:
 
     return render(
         "card.html",
-        title=findings.record.name,
-        blocks=[answer.lead(findings), *answer.blocks(findings, rivals=2)],
-        diagram=Markup(diagram(findings.model)),
+        title=result.record.name,
+        blocks=[answer.lead(result), *answer.blocks(result, rivals=2)],
+        diagram=Markup(diagram(result.model)),
     )

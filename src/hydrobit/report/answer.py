@@ -1,25 +1,23 @@
 """What a result comes to, in plain words and one table."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from hydrobit.report.document import Block, Items, Table, Tiles, cell
 from hydrobit.report.hydrology import telling_period
-
-if TYPE_CHECKING:
-    from hydrobit.results.findings import Findings
+from hydrobit.report.view import ResultView
 
 _BRIEF = {"nse": "NSE", "kge": "KGE", "log_nse": "log NSE"}
 
 
-def searched(result: "Findings") -> bool:
+def searched(result: ResultView) -> bool:
     """Whether the structure was discovered, and not given."""
     return result.summary["run"].get("model") is None
 
 
-def lead(result: "Findings") -> str:
+def lead(result: ResultView) -> str:
     model, period = result.model, telling_period(result)
     labels = [label for _, label, _ in model.parts()]
     size = f"{counted(len(model.parameters), 'parameter')} in {counted(len(labels), 'part')}"
@@ -41,7 +39,7 @@ def lead(result: "Findings") -> str:
     return f"{opening} {where}, its NSE is {nse['simulated']}, against {against}."
 
 
-def blocks(result: "Findings", rivals: int) -> list[Block]:
+def blocks(result: ResultView, rivals: int) -> list[Block]:
     """Headline figures, cautions, and the skill beside that of the best named `rivals`."""
     period, summary = telling_period(result), result.summary
     scores = result.scores[period]
@@ -71,12 +69,12 @@ def counted(number: int, thing: str) -> str:
     return f"{number:,} {thing}{'' if number == 1 else 's'}"
 
 
-def _named(result: "Findings") -> pd.DataFrame:
+def _named(result: ResultView) -> pd.DataFrame:
     others = result.candidates.iloc[1:].dropna(subset="name")
     return others.sort_values(f"{telling_period(result)}_nse", ascending=False)
 
 
-def _skill(result: "Findings", rivals: int) -> Table:
+def _skill(result: ResultView, rivals: int) -> Table:
     period, members = telling_period(result), len(result.summary["ensemble"])
     columns = {(period, score): f"{title}, {period}" for score, title in _BRIEF.items()}
     columns |= {("calibration", "nse"): "NSE, calibration"}

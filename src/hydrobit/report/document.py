@@ -8,7 +8,7 @@
         ],
         lead="The answer in a sentence.",
     )
-    write_text(folder / "report.html", html)
+    Path("report.html").write_text(html, "utf-8")
 
 Every string is shown as text. Only `markupsafe.Markup` is taken as HTML.
 """
@@ -30,7 +30,7 @@ CITATIONS = (
     "and general approach for evaluating model computational complexity vs. model performance. "
     "Hydrology and Earth System Sciences 25, 1103.",
     "Chadalawada and Babovic (2019). Review and comparison of performance indices for automatic "
-    "model induction. Journal of Hydroinformatics 21.",
+    "model induction. Checkpoint of Hydroinformatics 21.",
 )
 
 

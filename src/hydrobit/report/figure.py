@@ -8,8 +8,8 @@ from typing import Any
 import vl_convert
 
 from hydrobit.errors import unknown
-from hydrobit.report.kept import kept
-from hydrobit.runtime.files import to_json, write_bytes, write_text
+from hydrobit.runtime.disk_cache import disk_cache
+from hydrobit.runtime.files import to_json, write
 
 Spec = dict[str, Any]
 
@@ -65,19 +65,21 @@ class Figure:
 
     def save(self, path: str | PathLike[str], *, width: int | None = None, dpi: int = 300) -> Path:
         """Write a PNG, SVG or PDF file, or the specification as JSON, by the name's ending."""
-        path, spec = Path(path), self.to_dict(width)
-        match path.suffix.lower().removeprefix("."):
-            case "png":
-                write_bytes(path, vl_convert.vegalite_to_png(spec, ppi=dpi))
-            case "pdf":
-                write_bytes(path, vl_convert.vegalite_to_pdf(spec))
-            case "svg":
-                write_text(path, vl_convert.vegalite_to_svg(spec))
-            case "json":
-                write_text(path, to_json(spec))
-            case other:
-                raise unknown("figure format", other, _FORMATS)
+        write(path := Path(path), self.image(path.suffix.lower()[1:], width=width, dpi=dpi))
         return path
+
+    def image(self, kind: str, *, width: int | None = None, dpi: int = 300) -> str | bytes:
+        spec = self.to_dict(width)
+        match kind:
+            case "png":
+                return vl_convert.vegalite_to_png(spec, ppi=dpi)
+            case "pdf":
+                return vl_convert.vegalite_to_pdf(spec)
+            case "svg":
+                return vl_convert.vegalite_to_svg(spec)
+            case "json":
+                return to_json(spec)
+        raise unknown("figure format", kind, _FORMATS)
 
     def _repr_svg_(self) -> str:
         return vl_convert.vegalite_to_svg(self.to_dict())
@@ -89,4 +91,4 @@ class Figure:
 def library() -> str:
     """Vega as one script. Bundling it takes longer than a whole page."""
     version = vl_convert.__version__  # type: ignore[attr-defined]
-    return kept(f"vega {version}", vl_convert.javascript_bundle)  # type: ignore[arg-type]
+    return disk_cache(f"vega {version}", vl_convert.javascript_bundle)  # type: ignore[arg-type]

@@ -6,7 +6,7 @@ Where a figure takes a `period`, the default is validation, or calibration if th
 """
 
 from calendar import month_abbr
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,10 +15,8 @@ from hydrobit.errors import InputError, unknown
 from hydrobit.report import charts, hydrographs, hydrology
 from hydrobit.report.figure import Figure
 from hydrobit.report.hydrology import flow_unit
+from hydrobit.report.view import ResultView
 from hydrobit.scores.front import non_dominated
-
-if TYPE_CHECKING:
-    from hydrobit.results.findings import Findings
 
 _SERIES = {"observed": charts.OBSERVED, "ensemble": "Ensemble", "simulated": "Model"}
 _COSTS = {
@@ -28,7 +26,7 @@ _COSTS = {
 }
 
 
-def hydrograph(result: "Findings", start: Any = None, end: Any = None) -> Figure:
+def hydrograph(result: ResultView, start: Any = None, end: Any = None) -> Figure:
     """Rain, flows and band. The view is from `start` to `end`, by default the whole record."""
     simulation, dates = result.simulation, result.record.dates
     try:
@@ -52,7 +50,7 @@ def hydrograph(result: "Findings", start: Any = None, end: Any = None) -> Figure
     )
 
 
-def flow_duration(result: "Findings", period: str | None = None) -> Figure:
+def flow_duration(result: ResultView, period: str | None = None) -> Figure:
     """Flow duration curves on a logarithmic axis."""
     period = _period(result, period)
     flows = result.simulation.loc[result.period == period, ["observed", "simulated"]]
@@ -61,14 +59,14 @@ def flow_duration(result: "Findings", period: str | None = None) -> Figure:
     ).captioned(f"Flow duration in {period}. A curve ends where the flow stops.")
 
 
-def annual_maxima(result: "Findings") -> Figure:
+def annual_maxima(result: ResultView) -> Figure:
     """Each water year's largest flow, simulated against observed."""
     return _extremes(result, "maximum", "maximum").captioned(
         "Each water year's largest flow. Below the line, the model's flood is too small."
     )
 
 
-def flood_frequency(result: "Findings") -> Figure:
+def flood_frequency(result: ResultView) -> Figure:
     """The ranked annual maxima of all scored years, at Gringorten's return periods."""
     years = hydrology.water_years(result)
     ranked = {
@@ -85,14 +83,14 @@ def flood_frequency(result: "Findings") -> Figure:
     ).captioned("The floods of both periods in rank order, at Gringorten's plotting positions.")
 
 
-def annual_minima(result: "Findings") -> Figure:
+def annual_minima(result: ResultView) -> Figure:
     """Each water year's lowest mean of seven days, simulated against observed."""
     return _extremes(result, "minimum", "7-day minimum").captioned(
         "Each water year's driest week. Above the line, the model keeps too much flow."
     )
 
 
-def peak_timing(result: "Findings") -> Figure:
+def peak_timing(result: ResultView) -> Figure:
     """How late the model's peak comes in each water year's largest observed flood."""
     unit, scale = ("days", 1) if result.record.step_days >= 1 else ("hours", 24)
     years = hydrology.water_years(result)
@@ -109,7 +107,7 @@ def peak_timing(result: "Findings") -> Figure:
     )
 
 
-def skill_by_year(result: "Findings", score: str = "nse") -> Figure:
+def skill_by_year(result: ResultView, score: str = "nse") -> Figure:
     """`nse`, `kge` or `bias` in each water year."""
     years = hydrology.water_years(result)
     skill, title, note = _skill(years, score)
@@ -118,7 +116,7 @@ def skill_by_year(result: "Findings", score: str = "nse") -> Figure:
     )
 
 
-def skill_by_wetness(result: "Findings", score: str = "nse") -> Figure:
+def skill_by_wetness(result: ResultView, score: str = "nse") -> Figure:
     """`nse`, `kge` or `bias` in each water year, against its precipitation."""
     years = hydrology.water_years(result)
     skill, title, note = _skill(years, score)
@@ -127,7 +125,7 @@ def skill_by_wetness(result: "Findings", score: str = "nse") -> Figure:
     )
 
 
-def regime(result: "Findings", period: str | None = None) -> Figure:
+def regime(result: ResultView, period: str | None = None) -> Figure:
     """Mean precipitation and flows by month."""
     period = _period(result, period)
     means = hydrology.regime(result, period).rename(
@@ -138,7 +136,7 @@ def regime(result: "Findings", period: str | None = None) -> Figure:
     )
 
 
-def water_balance(result: "Findings") -> Figure:
+def water_balance(result: ResultView) -> Figure:
     """Where the model's water comes from and where it goes."""
     totals = pd.Series(result.summary["water_balance"], dtype=float)
     closure = f"{abs(totals.pop('residual')):.1g}".replace("-", "−")
@@ -153,7 +151,7 @@ def water_balance(result: "Findings") -> Figure:
     ).captioned(f"The model's water balance over the whole record. Its residual is {closure} mm.")
 
 
-def front(result: "Findings", cost: str = "size_bits", period: str = "calibration") -> Figure:
+def front(result: ResultView, cost: str = "size_bits", period: str = "calibration") -> Figure:
     """Every structure's NSE against its `size_bits`, `memory_bits` or `operations`."""
     if cost not in _COSTS:
         raise unknown("cost", cost, _COSTS)
@@ -162,14 +160,14 @@ def front(result: "Findings", cost: str = "size_bits", period: str = "calibratio
     return figure.captioned(f"The line is the front: the best NSE for what a model takes.{note}")
 
 
-def transfer(result: "Findings") -> Figure:
+def transfer(result: ResultView) -> Figure:
     """Every structure's NSE in validation against that in calibration."""
     period = _period(result, "validation")
     figure, note = _candidates(result, "calibration_nse", "NSE in calibration", period)
     return figure.captioned(f"Below the line, a structure loses skill on unseen years.{note}")
 
 
-def evidence(result: "Findings") -> Figure:
+def evidence(result: ResultView) -> Figure:
     """The bits by which the description of the discharge grows without each process."""
     rows = pd.DataFrame(result.summary["evidence"], columns=["process", "bits", "supported"])
     return charts.bars(
@@ -180,7 +178,7 @@ def evidence(result: "Findings") -> Figure:
     ).captioned("Above 0 bits, a process explains more than its parameters cost.", wide=True)
 
 
-def progress(result: "Findings") -> Figure:
+def progress(result: ResultView) -> Figure:
     """The leading model's loss as the search went on."""
     history = pd.DataFrame(result.summary["history"], columns=["evaluations", "loss"])
     return charts.lines(
@@ -194,7 +192,7 @@ def progress(result: "Findings") -> Figure:
     )
 
 
-def _period(result: "Findings", period: str | None) -> str:
+def _period(result: ResultView, period: str | None) -> str:
     if period is not None and period not in result.scores:
         raise unknown("scored period", period, result.scores)
     return period or hydrology.telling_period(result)
@@ -205,7 +203,7 @@ def _by_year(years: pd.DataFrame, xs: Any, ys: Any, **options: Any) -> Figure:
     return charts.scatter(xs, ys, groups=groups, names=map(str, years.index), **options)
 
 
-def _extremes(result: "Findings", end: str, title: str) -> Figure:
+def _extremes(result: ResultView, end: str, title: str) -> Figure:
     years, unit = hydrology.water_years(result), flow_unit(result.record)
     return _by_year(
         years,
@@ -227,7 +225,7 @@ def _skill(years: pd.DataFrame, score: str) -> tuple["pd.Series[float]", str, st
     return skill.clip(lower=-1), hydrology.BRIEF[score], " Values below −1 are drawn at −1."
 
 
-def _candidates(result: "Findings", across: str, title: str, period: str) -> tuple[Figure, str]:
+def _candidates(result: ResultView, across: str, title: str, period: str) -> tuple[Figure, str]:
     table = result.candidates
     groups = np.where(table["name"].notna(), "Named model", "Other")
     groups[0] = "Chosen"

@@ -4,17 +4,15 @@ Only steps that were scored and observed count, in the simulation as in the obse
 """
 
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from hydrobit.engine.inputs import Array
+from hydrobit.records import Record
+from hydrobit.report.view import ResultView
 from hydrobit.scores import SCORES, Observed, Pair
-
-if TYPE_CHECKING:
-    from hydrobit.records import Record
-    from hydrobit.results.findings import Findings
 
 YEAR = 365.25
 WHOLE = 0.8
@@ -24,25 +22,25 @@ PEAK_REACH = 3
 BRIEF = {"nse": "NSE", "kge": "KGE", "bias": "Bias (%)"}
 
 
-def flow_unit(record: "Record") -> str:
+def flow_unit(record: Record) -> str:
     minutes = record.step_days * 1440
     if minutes % 60 < 1e-6:
         return {1: "mm/h", 24: "mm/d"}.get(round(minutes / 60), f"mm per {minutes / 60:g} h")
     return f"mm per {minutes:g} min"
 
 
-def telling_period(result: "Findings") -> str:
+def telling_period(result: ResultView) -> str:
     """The period that says most about a model's skill."""
     return "validation" if "validation" in result.scores else "calibration"
 
 
-def first_month(record: "Record") -> int:
+def first_month(record: Record) -> int:
     """A water year starts in October, or south of the equator in April."""
     return 4 if (record.latitude or 0) < 0 else 10
 
 
 @lru_cache(maxsize=1)
-def scored(result: "Findings") -> pd.DataFrame:
+def scored(result: ResultView) -> pd.DataFrame:
     """Every step's flows, rain, period and water year. Flows that do not count are gaps."""
     flows, dates = result.simulation[["observed", "simulated"]], result.record.dates
     counts = result.period.isin(list(result.scores)) & flows["observed"].notna()
@@ -53,7 +51,7 @@ def scored(result: "Findings") -> pd.DataFrame:
     )
 
 
-def water_years(result: "Findings") -> pd.DataFrame:
+def water_years(result: ResultView) -> pd.DataFrame:
     """For each water year, named by its end: skill, rain, floods and low flows.
 
     Rain is in mm a year and flows in mm a step. `peak_delay` is in days, and positive where
@@ -63,7 +61,7 @@ def water_years(result: "Findings") -> pd.DataFrame:
 
 
 @lru_cache(maxsize=1)
-def _water_years(result: "Findings") -> pd.DataFrame:
+def _water_years(result: ResultView) -> pd.DataFrame:
     steps, step = scored(result), result.record.step_days
     flows = steps[["observed", "simulated"]]
     weekly = flows.rolling(max(round(7 / step), 1), center=True).mean().to_numpy()
@@ -95,7 +93,7 @@ def _water_years(result: "Findings") -> pd.DataFrame:
     return pd.DataFrame(list(found.values()), pd.Index(list(found), name="year"), columns)
 
 
-def wet_and_dry(result: "Findings") -> pd.DataFrame:
+def wet_and_dry(result: ResultView) -> pd.DataFrame:
     """Skill over the wetter and the drier half of each period's water years."""
     steps, rows = scored(result), []
     for period, years in water_years(result).groupby("period"):
@@ -112,7 +110,7 @@ def wet_and_dry(result: "Findings") -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def signatures(result: "Findings", period: str) -> pd.DataFrame:
+def signatures(result: ResultView, period: str) -> pd.DataFrame:
     """The usual signatures in a period, observed and simulated."""
     steps, years, unit = scored(result), water_years(result), flow_unit(result.record)
     inside, years = steps["period"] == period, years[years["period"] == period]
@@ -150,7 +148,7 @@ def baseflow_index(daily: Array) -> float:
     return float(baseflow.sum() / total) if (total := daily[span].sum()) else np.nan
 
 
-def regime(result: "Findings", period: str) -> pd.DataFrame:
+def regime(result: ResultView, period: str) -> pd.DataFrame:
     """Each month's mean rain and flows in mm a day, in the order of the water year."""
     steps = scored(result)
     steps = steps.loc[steps["period"] == period, ["observed", "simulated", "rain"]]
@@ -158,7 +156,7 @@ def regime(result: "Findings", period: str) -> pd.DataFrame:
     return means.reindex(np.roll(np.arange(1, 13), 1 - first_month(result.record)))
 
 
-def per_year(result: "Findings", total: Any) -> Any:
+def per_year(result: ResultView, total: Any) -> Any:
     """A sum over the whole record as a yearly mean."""
     return total * YEAR / (len(result.record) * result.record.step_days)
 

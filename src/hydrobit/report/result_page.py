@@ -1,16 +1,14 @@
 """A result's report, section by section."""
 
 from calendar import month_name
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from hydrobit.report import answer, charts, figures, hydrographs, hydrology, structure
 from hydrobit.report.answer import counted
 from hydrobit.report.document import CITATIONS, Block, Code, Items, Section, Table, document
-
-if TYPE_CHECKING:
-    from hydrobit.results.findings import Findings
+from hydrobit.report.view import ResultView
 
 _DURATION = {
     "fhv": "High flows, FHV",
@@ -34,7 +32,7 @@ _EVIDENCE = {
 }
 
 
-def page(result: "Findings") -> str:
+def page(result: ResultView) -> str:
     yearly = len(hydrology.water_years(result)) > 0
     sections = [
         Section("The answer", answer.blocks(result, rivals=4)),
@@ -59,7 +57,7 @@ def page(result: "Findings") -> str:
     )
 
 
-def _opening_view(result: "Findings") -> tuple[Any, Any]:
+def _opening_view(result: ResultView) -> tuple[Any, Any]:
     """Few enough steps to see single events, at the end of the period's longest stretch."""
     period = result.period
     stretches = (period != period.shift()).cumsum()
@@ -68,7 +66,7 @@ def _opening_view(result: "Findings") -> tuple[Any, Any]:
     return last - min(pd.Timedelta(days=730), 2200 * result.record.step), last
 
 
-def _duration(result: "Findings") -> Section:
+def _duration(result: ResultView) -> Section:
     biases = {
         period.capitalize(): {title: by["simulated"][name] for name, title in _DURATION.items()}
         for period, by in result.scores.items()
@@ -83,7 +81,7 @@ def _duration(result: "Findings") -> Section:
     return Section("Flow duration", [*curves, table])
 
 
-def _extremes(result: "Findings", yearly: bool) -> list[Block]:
+def _extremes(result: ResultView, yearly: bool) -> list[Block]:
     floods = figures.annual_maxima, figures.flood_frequency, figures.peak_timing
     plots = (*floods, figures.annual_minima) if yearly else ()
     return [
@@ -94,7 +92,7 @@ def _extremes(result: "Findings", yearly: bool) -> list[Block]:
     ]
 
 
-def _year_rule(result: "Findings") -> str:
+def _year_rule(result: ResultView) -> str:
     return (
         f"A water year starts in {month_name[hydrology.first_month(result.record)]} and is named "
         f"by its end. It counts if {hydrology.WHOLE:.0%} of it was observed and scored, and is "
@@ -102,7 +100,7 @@ def _year_rule(result: "Findings") -> str:
     )
 
 
-def _years(result: "Findings") -> list[Block]:
+def _years(result: ResultView) -> list[Block]:
     halves = hydrology.wet_and_dry(result)
     caption = "The wetter and the drier half of each period's years, each scored as one series."
     return [
@@ -113,7 +111,7 @@ def _years(result: "Findings") -> list[Block]:
     ]
 
 
-def _evidence(result: "Findings") -> Section | None:
+def _evidence(result: ResultView) -> Section | None:
     if not result.summary["evidence"]:
         return None
     losses = _titled(pd.DataFrame(result.summary["evidence"]), _EVIDENCE)
@@ -129,7 +127,7 @@ def _evidence(result: "Findings") -> Section | None:
     )
 
 
-def _objectives(result: "Findings") -> Section | None:
+def _objectives(result: ResultView) -> Section | None:
     if "objectives" not in result.tables:
         return None
     table = result.tables["objectives"].rename_axis("Objective")
@@ -157,7 +155,7 @@ def _objectives(result: "Findings") -> Section | None:
     return Section("Objectives", blocks)
 
 
-def _search(result: "Findings") -> Section:
+def _search(result: ResultView) -> Section:
     summary = result.summary
     model = summary["model"]
     blocks: list[Block] = [
@@ -182,7 +180,7 @@ def _search(result: "Findings") -> Section:
     return Section("The search", blocks)
 
 
-def _reproduction(result: "Findings") -> Section:
+def _reproduction(result: ResultView) -> Section:
     summary, record = result.summary, result.record
     first, last = record.dates[[0, -1]].date
     facts = {
@@ -213,7 +211,7 @@ def _reproduction(result: "Findings") -> Section:
     )
 
 
-def _call(result: "Findings") -> str:
+def _call(result: ResultView) -> str:
     """The Python that repeats a fit which no command started."""
     settings = result.summary["settings"].items()
     keywords = [f"{k}={v!r}" for k, v in settings if v is not False and v not in (None, [], {})]

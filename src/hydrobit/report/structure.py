@@ -1,28 +1,27 @@
 """A fitted model on the page: diagram, parts, parameters and equations."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 from markupsafe import Markup
 
 from hydrobit.engine.simulation import parameter_sets, run
-from hydrobit.models import Model, Parameter
 from hydrobit.models.diagram import diagram
+from hydrobit.models.element import Parameter
 from hydrobit.models.equations import Equations
+from hydrobit.models.model import Model
 from hydrobit.models.tree import Part
 from hydrobit.report.document import Code, Section, Table, cell
 from hydrobit.report.figure import BLUE, GREY, INK
 from hydrobit.report.hydrology import per_year
-from hydrobit.report.kept import kept
-
-if TYPE_CHECKING:
-    from hydrobit.results.findings import Findings
+from hydrobit.report.view import ResultView
+from hydrobit.runtime.disk_cache import disk_cache
 
 
-def overview(result: "Findings") -> Section:
+def overview(result: ResultView) -> Section:
     model = result.model
-    details = run(model, result.record, parameter_sets(model, None)[0]).details
+    details = run(model, result.record, parameter_sets(model)).details
     sums = details.sum().rename({"simulated": "discharge"})
     sums["precipitation"] = result.record.data["precipitation"].sum()
     totals = {name: f"{cell(round(mm))} mm" for name, mm in per_year(result, sums).items()}
@@ -44,7 +43,7 @@ def _purpose(item: Part) -> Markup:
     return f"{item.element.summary}." + Markup().join(options)
 
 
-def parameters(result: "Findings") -> Section:
+def parameters(result: ResultView) -> Section:
     definitions, rows = result.model.definitions, []
     for name, about in result.summary["model"]["parameter_details"].items():
         value, interval = result.parameters[name], about["interval"]
@@ -118,5 +117,5 @@ def _typeset(equations: Equations) -> Markup:
         return mathml.replace("mtext>", "mi>")
 
     printers = [Path(__file__), *sorted(Path(__file__).parents[1].glob("export/*.py"))]
-    key = equations.lines(), str(equations.capacity), [p.stat().st_mtime for p in printers]
-    return Markup(kept(repr(key), make))
+    key = equations.lines(), str(equations.capacity), [p.read_bytes() for p in printers]
+    return Markup(disk_cache(repr(key), make))

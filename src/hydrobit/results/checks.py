@@ -1,14 +1,17 @@
 """What to be careful of in a fitted model."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from hydrobit.engine.compiled import machine
-from hydrobit.engine.inputs import Array, forcing_of
+from hydrobit.engine.compiled import compiled
+from hydrobit.engine.inputs import Array, inputs_of
+from hydrobit.engine.simulation import parameter_sets
 from hydrobit.fitting.problem import Problem
-from hydrobit.models import Model
+from hydrobit.models.model import Model
+from hydrobit.models.wiring import wire
 from hydrobit.records import Record
 
 ON_BOUND = 0.005
@@ -33,23 +36,22 @@ def cautions(
     ]:
         yield (
             f"On a bound of its range: {', '.join(pinned)}. The best value may lie beyond, or the "
-            "data do not tell. --bounds widens a range."
+            "data do not tell. Wider bounds would show which."
         )
     if (share := _memory(model, record, calibration)) > MEMORY:
         yield (
             f"The warm-up is short for this model's slowest store: the initial state still moves "
-            f"the first scored year's flow by {share:.0%}. Lengthen --warm-up."
+            f"the first scored year's flow by {share:.0%}. Lengthen it."
         )
-    if unused := [name for name in ranges if name not in values and "snow_rise" not in name]:
-        yield f"The chosen model has no {', '.join(unused)}. --require keeps an element in it."
+    if unused := [name for name in ranges if name not in values]:
+        yield f"The chosen model has no {', '.join(unused)}. Require its element to keep it."
     if not model.conserves_water:
-        yield "The model uses arithmetic on flows, which breaks the water balance."
-    usual = ("precipitation", "discharge", "storage", "residual")
-    for name, total in balance.items():
-        share = total / max(balance["precipitation"], 1e-9)
-        if name not in usual and not name.endswith("evaporation") and abs(share) > UNSEEN_WATER:
-            verb = "adds" if share > 0 else "removes"
-            yield f"{name} {verb} water equal to {abs(share):.0%} of the precipitation."
+        yield "The model breaks the water balance, and books the difference as `imbalance`."
+    for verb, terms in zip(("add", "remove"), unseen_water(balance), strict=True):
+        if (share := sum(terms.values())) > UNSEEN_WATER:
+            names = " and ".join(name for name, own in terms.items() if own > share / 20)
+            verb += "s" * (" " not in names)
+            yield f"{names} {verb} water equal to {share:.0%} of the precipitation."
     if "evaporation(fitted)" in model.structure:
         yield "The data have no potential evaporation, so a fitted seasonal demand stands in."
     if "validation" not in scores:
@@ -65,18 +67,29 @@ def cautions(
         yield f"NSE falls from {fitted:.2f} in calibration to {unseen:.2f} in validation."
     baseline = scores["validation"]["baseline"]["nse"]
     if baseline > unseen:
-        yield "In validation the model does worse than the mean flow of each calendar day."
+        yield "In validation the model does worse than the mean flow for the time of year."
+
+
+def unseen_water(balance: Mapping[str, float]) -> tuple[dict[str, float], dict[str, float]]:
+    """The terms that add water, and those but evaporation that remove it, as shares of the rain."""
+    usual = ("precipitation", "discharge", "storage", "residual")
+    shares = {
+        name: total / max(balance["precipitation"], 1e-9)
+        for name, total in balance.items()
+        if name not in usual and not name.endswith("_evaporation")
+    }
+    return {n: s for n, s in shares.items() if s > 0}, {n: -s for n, s in shares.items() if s < 0}
 
 
 def _memory(model: Model, record: Record, calibration: Array) -> float:
     """How much the first scored year changes if the run starts from a settled state."""
     year = round(365.25 / record.step_days)
     first, last = np.flatnonzero(calibration)[[0, -1]]
-    engine, forcing = machine(model, 1, details=True), forcing_of(record)
-    values = np.array(list(model.parameters.values()))
+    engine, inputs = compiled(model, 1), inputs_of(record)
+    run = partial(engine.run, parameter_sets(model), outputs=tuple(wire(model).outputs))
     # Whole years, so that the settled state is that of the record's first season.
     years = round((last + 1) // year * 365.25 / record.step_days)
-    settled = engine.trace(values, forcing.part(0, min(years, last + 1) or last + 1)).final
-    opening = forcing.part(0, min(first + year, last + 1))
-    cold, warm = (engine.trace(values, opening, state).flow[first:] for state in (None, settled))
+    settled = run(inputs.part(0, min(years, last + 1) or last + 1)).state
+    opening = inputs.part(0, min(first + year, last + 1))
+    cold, warm = (run(opening, state=state).discharge[first:] for state in (None, settled))
     return float(np.abs(warm - cold).sum() / max(cold.sum(), 1e-9))

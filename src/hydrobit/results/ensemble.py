@@ -3,112 +3,60 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal, Self
 
 import numpy as np
-import pandas as pd
 
 from hydrobit.engine.inputs import Array
-from hydrobit.engine.simulation import flows, parameter_sets
+from hydrobit.engine.simulation import flow
 from hydrobit.errors import InputError
-from hydrobit.models import Model, ModelLike, model
-from hydrobit.models import toml_io as storage
+from hydrobit.models.library import Library
+from hydrobit.models.model import Model
 from hydrobit.records import Record
 from hydrobit.scores import Predictive
 
-WEATHER = ("precipitation", "pet", "temperature")
-
 
 @dataclass(frozen=True)
-class Forecaster:
+class Ensemble:
     model: Model
     members: tuple[tuple[float, Model], ...] = ()
-    """The ensemble's weights and models."""
+    """Weights and models. Without any, the model stands alone."""
     band: Predictive | None = None
-    """The spread of observations around the ensemble."""
-    seen: Mapping[str, float] = field(default_factory=dict)
-    """The time step, and the least and most of each kind of weather, during calibration."""
+    """The spread of observations around the members' mean."""
+    calibrated_on: Mapping[str, float] = field(default_factory=dict)
+    """The time step, and the least and most of each input, during calibration."""
+    pet_source: Literal["oudin", "given"] | None = None
 
-    def ensemble(self, record: Record) -> Array:
+    def mean(self, record: Record, lead_in: Record | None = None) -> Array:
         members = self.members or ((1.0, self.model),)
-        runs = [flows(member, record, parameter_sets(member, None))[:, 0] for _, member in members]
-        return np.asarray(sum(weight * run for (weight, _), run in zip(members, runs, strict=True)))
+        return np.asarray(sum(weight * flow(m, record, lead_in) for weight, m in members))
 
-    def with_band(self, ensemble: Array) -> dict[str, Array]:
+    def with_band(self, mean: Array) -> dict[str, Array]:
         if self.band is None:
             raise InputError("Only the model.toml of a result has an ensemble and a band.")
-        lower, upper = (self.band.quantile(ensemble, level) for level in (0.05, 0.95))
-        return {"ensemble": ensemble, "lower": lower, "upper": upper}
-
-    def novelties(self, record: Record) -> list[str]:
-        """Where the record goes beyond what the model was calibrated on."""
-        seconds = record.step.total_seconds()
-        if self.seen.get("step_seconds", seconds) != seconds:
-            return [
-                f"The model was calibrated at steps of {self.seen['step_seconds']:g} s, and these "
-                f"data have {seconds:g} s. Its parameters may not carry over."
-            ]
-        notes = []
-        for name in (
-            name for name in WEATHER if f"{name}_most" in self.seen and name in record.data
-        ):
-            least, most = self.seen[f"{name}_least"], self.seen[f"{name}_most"]
-            values = record.data[name]
-            if count := int((~values.between(least, most)).sum()):
-                furthest = (values - values.clip(least, most)).abs().argmax()
-                notes.append(
-                    f"{name} leaves the calibrated range of {least:.4g} to {most:.4g} in {count} "
-                    f"of {len(values)} steps, furthest with {values.iloc[furthest]:.4g} on "
-                    f"{str(record.dates[int(furthest)]).removesuffix(' 00:00:00')}."
-                )
-        return notes
+        lower, upper = (self.band.quantile(mean, level) for level in (0.05, 0.95))
+        return {"ensemble": mean, "lower": lower, "upper": upper}
 
     def to_toml(self) -> str:
-        tables = {
-            "calibrated_on": dict(self.seen),
-            "band": self.band.to_dict() if self.band else {},
-            "ensemble": [{"weight": w, **storage.to_table(member)} for w, member in self.members],
-        }
-        return storage.to_toml(self.model, **{name: t for name, t in tables.items() if t})
+        from hydrobit.models.toml_io import model_table, to_toml
 
-
-def weather_seen(weather: pd.DataFrame, step: pd.Timedelta) -> dict[str, float]:
-    seen = {"step_seconds": step.total_seconds()}
-    for name in (name for name in WEATHER if name in weather):
-        seen |= {
-            f"{name}_least": float(weather[name].min()),
-            f"{name}_most": float(weather[name].max()),
-        }
-    return seen
-
-
-def forecaster(source: ModelLike) -> Forecaster:
-    """All that a result or its `model.toml` holds. Any other model stands alone."""
-    if isinstance(own := getattr(source, "forecaster", None), Forecaster):
-        return own
-    path = storage.model_file(source)
-    return _load(path) if path else Forecaster(model(source))
-
-
-def _load(path: Path) -> Forecaster:
-    table = storage.read_toml(path)
-    try:
-        members = tuple(
-            (
-                float(member["weight"]),
-                storage.from_table({k: v for k, v in member.items() if k != "weight"}, path),
-            )
-            for member in table.get("ensemble", [])
+        return to_toml(
+            self.model,
+            pet_source=self.pet_source,
+            calibrated_on=dict(self.calibrated_on),
+            band=self.band and self.band.to_dict(),
+            ensemble=[{"weight": weight, **model_table(m)} for weight, m in self.members],
         )
-        seen = {name: float(value) for name, value in table.get("calibrated_on", {}).items()}
-        band = Predictive.from_dict(table["band"]) if "band" in table else None
-    except InputError:
-        raise
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
-        raise InputError(
-            f"{path} has a damaged ensemble, band or calibrated_on: {error}."
-        ) from None
-    if members and not (
-        min(w for w, _ in members) >= 0 and abs(sum(w for w, _ in members) - 1) < 1e-6
-    ):
-        raise InputError(f"{path}: the ensemble's weights must be positive and add up to 1.")
-    return Forecaster(storage.from_table(table, path), members, band, seen)
+
+    @classmethod
+    def load(cls, path: Path, library: Library) -> Self:
+        from hydrobit.models.toml_io import read_model_file
+        from hydrobit.runtime.schema import blaming
+
+        saved = read_model_file(path)
+        with blaming(path):
+            members = tuple((member.weight, member.model(library)) for member in saved.ensemble)
+            if members and abs(sum(weight for weight, _ in members) - 1) > 1e-6:
+                raise InputError("The ensemble's weights must add up to 1.")
+            band = None if saved.band is None else Predictive.from_dict(saved.band)
+            return cls(saved.model(library), members, band, saved.calibrated_on, saved.pet_source)

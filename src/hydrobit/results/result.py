@@ -1,43 +1,80 @@
-"""A fit's result, and its folder."""
+"""A fit's result."""
 
-import json
-from os import PathLike
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import pandas as pd
 
-from hydrobit.errors import InputError, optional
-from hydrobit.records import VARIABLES, Record
-from hydrobit.records.formats.text import EXACT
-from hydrobit.results.ensemble import forecaster
-from hydrobit.results.findings import Findings
-from hydrobit.runtime.checkpoint import Journal, claim_of
-from hydrobit.runtime.files import to_json, write_table, write_text
-from hydrobit.uses.simulate import forecast
+from hydrobit.errors import InputError, optional, warn
+from hydrobit.models.library import Library
+from hydrobit.models.model import Model
+from hydrobit.records import Record
+from hydrobit.records.options import Options
+from hydrobit.records.variables import variable
+from hydrobit.results import folder as folders
+from hydrobit.results.ensemble import Ensemble
+from hydrobit.results.new_weather import Fitted
+from hydrobit.results.weather import Data, weather_for
+from hydrobit.runtime.checkpoint import Checkpoint
+from hydrobit.runtime.files import to_csv, to_json
+from hydrobit.runtime.keywords import File
+from hydrobit.runtime.outputs import Outputs
 
 if TYPE_CHECKING:
     import xarray
 
-FORMAT = 1
-FILES = (
-    "summary.json",
-    "model.toml",
-    "simulation.csv",
-    "record.csv",
-    "candidates.csv",
-    "report.html",
-)
-TABLES = ("objectives", "glue_band", "glue_parameters")
-_WRITTEN = (*FILES, *(f"{name}.csv" for name in (*TABLES, "glue_sets", "front")), "glue.json")
-INTERRUPTED = "best-so-far.toml"
 
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """The model found for a catchment, with its ensemble, scores and rivals."""
 
-class Result(Findings):
-    """The model found for a catchment, with its ensemble, scores and rivals.
+    record: Record
+    """The data as they were read."""
+    ensemble: Ensemble
+    """The chosen `model`, the `members` with their weights, and the `band`."""
+    simulation: pd.DataFrame
+    """Dated: observed, simulated, ensemble, lower, upper, in mm per step."""
+    period: "pd.Series[str]"
+    """For each row: `warm-up`, `calibration`, `validation` or `unscored`."""
+    candidates: pd.DataFrame
+    """Every distinct structure tried, the chosen one first."""
+    summary: dict[str, Any]
+    """The content of `summary.json`."""
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    """What `objective="all"` adds: objectives, glue_band, glue_parameters."""
 
-    `simulation`, `candidates` and `summary` are the result folder's files of those names.
-    """
+    @property
+    def model(self) -> Model:
+        """The chosen model, with its values."""
+        return self.ensemble.model
+
+    @property
+    def parameters(self) -> dict[str, float]:
+        """The chosen model's values."""
+        return self.model.parameters
+
+    @property
+    def scores(self) -> dict[str, dict[str, dict[str, Any]]]:
+        """By period, then by `simulated`, `ensemble` or `baseline`, then by score."""
+        return dict(self.summary["scores"])
+
+    @property
+    def fitted(self) -> Fitted:
+        warm_up = self.record.step * int((self.period == "warm-up").sum())
+        return Fitted(self.ensemble, self.record, warm_up)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Result) and self._content() == other._content()
+
+    def _content(self) -> tuple[Any, ...]:
+        record, tables = self.record, (self.simulation.join(self.period), self.candidates)
+        facts = record.digest, record.name, record.area, record.latitude
+        rows = [pd.util.hash_pandas_object(t).tolist() for t in (*tables, *self.tables.values())]
+        return facts, self.ensemble, self.summary, rows
+
+    def __hash__(self) -> int:
+        return hash(self.model)
 
     def __repr__(self) -> str:
         values = {period: by["simulated"]["nse"] for period, by in self.scores.items()}
@@ -49,115 +86,86 @@ class Result(Findings):
 
         return card(self)
 
-    def simulate(self, record: Any, **options: Any) -> pd.DataFrame:
-        """The model, ensemble and band on other weather. Options are those of `read`."""
-        return forecast(self.forecaster, record, **options)
+    def simulate(
+        self, record: Data, *, cold: bool = False, **options: Unpack[Options]
+    ) -> pd.DataFrame:
+        """The model, ensemble and band on other weather, as `hb.forecast` gives them."""
+        weather = weather_for(record, options, self.model, self.record.step)
+        return self.fitted.forecast(
+            weather, cold=cold, own_pet=options.get("pet") not in (None, "oudin")
+        )
 
     def to_pandas(self) -> pd.DataFrame:
         """The weather, the simulation and each row's period."""
-        weather = self.record.data.drop(columns="discharge")
+        weather = self.record.data.drop(columns="discharge", errors="ignore")
         return pd.concat([weather, self.simulation, self.period], axis=1)
 
     def to_xarray(self) -> "xarray.Dataset":
         """`to_pandas` as a Dataset with units."""
         optional("xarray", "formats")
         dataset = self.to_pandas().to_xarray()
-        for name in dataset.drop_vars("period"):
-            dataset[name].attrs["units"] = "degC" if name == "temperature" else "mm"
+        for name in map(str, dataset.drop_vars("period")):
+            unit = "mm" if name in self.simulation else variable(name).unit
+            dataset[name].attrs["units"] = unit.replace("°", "deg")
         return dataset.assign_attrs(catchment=self.record.name, model=str(self.model))
 
-    def save(self, folder: str | PathLike[str], *, force: bool = False) -> Path:
+    def save(self, folder: File, *, force: bool = False) -> Path:
         """Write the result folder. Another result there is replaced only with `force`."""
-        folder = Path(folder)
-        guard(folder, self.summary["run"], force)
-        with Journal(folder, self.summary["run"], force):
-            self.write(folder)
-        return folder
+        outputs = Outputs.in_folder(Path(folder), force, self.record.files)
+        outputs.check(folders.WRITTEN)
+        with Checkpoint(outputs.folder, self.summary["run"], force):
+            folders.write_files(outputs, self.files())
+        return outputs.folder
 
-    def write(self, folder: Path) -> None:
-        """Write into a folder that is already locked. `summary.json` marks it as finished."""
+    def write(self, folder: File) -> None:
+        """Write into a folder without locking it. `summary.json` marks it as finished."""
+        folders.write_files(Outputs.in_folder(Path(folder), False, self.record.files), self.files())
+
+    def files(self) -> dict[str, str]:
+        """The text of each file of the result folder."""
         from hydrobit.report import page
 
-        report = page(self)
-        (folder / "summary.json").unlink(missing_ok=True)
-        write_text(folder / "model.toml", self.forecaster.to_toml())
-        write_table(folder / "simulation.csv", self.simulation, index=True)
-        write_table(folder / "record.csv", self.record.data.assign(period=self.period), index=True)
-        write_table(folder / "candidates.csv", self.candidates)
-        for name in TABLES:
-            if name in self.tables:
-                write_table(folder / f"{name}.csv", self.tables[name], index=True)
-            else:
-                (folder / f"{name}.csv").unlink(missing_ok=True)
-        write_text(folder / "report.html", report)
-        write_text(folder / "summary.json", to_json(self.summary))
-        (folder / INTERRUPTED).unlink(missing_ok=True)
+        dated = {
+            "simulation": self.simulation,
+            "record": self.record.data.assign(period=self.period),
+        }
+        files = {
+            f"{n}.csv": to_csv(table, index=True) for n, table in (dated | self.tables).items()
+        }
+        files |= {"model.toml": self.ensemble.to_toml(), "candidates.csv": to_csv(self.candidates)}
+        try:
+            files["report.html"] = page(self)
+        except Exception as error:  # Whatever happens to the page, the fit is kept.
+            warn(f"The result is saved without its report, which failed with {error!r}.")
+        return files | {"summary.json": to_json(self.summary)}
 
     @classmethod
-    def load(cls, folder: str | PathLike[str]) -> Self:
-        """The result that was saved in a folder."""
-        folder = Path(folder)
+    def load(cls, folder: File) -> Self:
+        """The result that was saved in a folder.
 
-        def table(name: str, **options: Any) -> pd.DataFrame:
-            return pd.DataFrame(pd.read_csv(folder / f"{name}.csv", **EXACT | options))
+        Parameters
+        ----------
+        folder
+            A folder that `discover`, `calibrate`, `batch` or `Result.save` wrote.
+        """
+        from hydrobit.runtime.schema import blaming
 
-        try:
-            summary = json.loads((folder / "summary.json").read_bytes())
-            if summary["format"] != FORMAT:
-                raise ValueError(f"its format {summary['format']} needs a newer hydrobit")
-            dated = {"index_col": "date", "parse_dates": True}
-            data, about = table("record", **dated), summary["data"]
-            record = Record(
-                data[[name for name in VARIABLES if name in data]].astype(float),
-                pd.Timedelta(seconds=about["step_seconds"]),
-                about["name"],
-                about["area"],
-                about["latitude"],
-                about["filled"],
-                tuple(about["warnings"]),
-            )
+        summary, record, period = folders.read_summary(home := Path(folder))
+        ensemble = Ensemble.load(home / "model.toml", Library())
+        with blaming(home):
+            if ensemble.model.parameters != summary["model"]["parameters"]:
+                raise InputError(
+                    "Its model.toml was edited, so the scores beside it are another model's. "
+                    "It still simulates. To fit again, choose another --out or give --force."
+                )
             tables = {
-                name: table(name, **(dated if name == "glue_band" else {"index_col": 0}))
-                for name in TABLES
-                if (folder / f"{name}.csv").exists()
+                name: pd.read_csv(path, index_col=0, parse_dates=name == "glue_band")
+                for name in folders.TABLES
+                if (path := home / f"{name}.csv").exists()
             }
-            frames = table("simulation", **dated), data["period"], table("candidates")
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise InputError(
-                f"{folder} holds no finished result that can be read: {error}."
-            ) from None
-        saved = forecaster(folder)
-        if saved.model.parameters != summary["model"]["parameters"]:
-            raise InputError(
-                f"{folder / 'model.toml'} was edited, so the scores beside it are another model's. "
-                "It still simulates. To fit again, choose another --out or give --force."
-            )
-        return cls(record, saved, *frames, summary, tables)
+            simulation = folders.read_table(home / "simulation.csv", dated=True)
+            candidates = folders.read_table(home / "candidates.csv")
+        return cls(record, ensemble, simulation, period, candidates, summary, tables)
 
 
 load = Result.load
-
-
-def finished(folder: Path, identity: dict[str, Any]) -> bool:
-    """Whether the folder holds the whole result of this very run."""
-    try:
-        same = json.loads((folder / "summary.json").read_bytes())["run"] == identity
-    except (OSError, ValueError, KeyError, TypeError):
-        return False
-    return same and all((folder / name).exists() for name in FILES)
-
-
-def available(folder: Path, identity: dict[str, Any]) -> bool:
-    """Whether this run may write into the folder without replacing anything else."""
-    if (claim := claim_of(folder)) is not None:
-        return claim == identity
-    return finished(folder, identity) or not any((folder / name).exists() for name in _WRITTEN)
-
-
-def guard(folder: Path, identity: dict[str, Any], force: bool) -> None:
-    """Protect files that no journal accounts for, such as a copied result or the user's own."""
-    if not force and claim_of(folder) is None and not available(folder, identity):
-        raise InputError(
-            f"{folder} holds files that the result would replace. "
-            "Choose another --out, or replace them with --force."
-        )

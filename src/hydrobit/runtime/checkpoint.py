@@ -9,10 +9,10 @@ from typing import Any, Self
 from filelock import FileLock, Timeout
 
 from hydrobit.errors import InputError
-from hydrobit.runtime.files import to_json, unwritable, write_text
+from hydrobit.runtime.files import to_json, unwritable, write
 
 
-class Journal:
+class Checkpoint:
     """Locks a folder for one run, and remembers what that run has computed.
 
     A run is deterministic, so resuming is replaying it with the finished pieces recalled.
@@ -64,9 +64,10 @@ class Journal:
                     "Choose another --out, or replace it with --force."
                 )
             self.discard()
-            write_text(claim, to_json(self.identity))
+            write(claim, to_json(self.identity))
         if self._path.exists():
-            self._entries = dict(filter(None, map(_decode, self._path.read_bytes().splitlines())))
+            lines = map(_decode, self._path.read_bytes().splitlines())
+            self._entries = dict(line for line in lines if _is_entry(line))
 
     def __contains__(self, key: str) -> bool:
         return key in self._entries
@@ -95,11 +96,17 @@ class Journal:
 def claim_of(folder: Path) -> dict[str, Any] | None:
     """The identity of the run that a folder belongs to."""
     claim = folder / ".hydrobit" / "run.json"
-    return _decode(claim.read_bytes()) or {} if claim.exists() else None
+    if not claim.exists():
+        return None
+    return found if isinstance(found := _decode(claim.read_bytes()), dict) else {}
+
+
+def _is_entry(line: Any) -> bool:
+    return isinstance(line, list) and len(line) == 2 and isinstance(line[0], str)
 
 
 def _decode(line: bytes) -> Any:
     try:
         return json.loads(line)
-    except ValueError:
+    except (ValueError, RecursionError):
         return None

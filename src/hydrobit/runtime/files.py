@@ -3,42 +3,43 @@
 import json
 import math
 import os
-from collections.abc import Iterable
+import stat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
-from hydrobit.errors import HydrobitError, InputError
+from hydrobit.errors import HydrobitError
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def write_text(path: Path, text: str) -> None:
-    write_bytes(path, text.encode())
-
-
-def write_bytes(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".{path.name}.{uuid4().hex[:8]}.part")
+def write(path: Path, content: str | bytes) -> None:
+    """A link is written through, and so is a pipe or a device that is ready to take it."""
+    data = content.encode() if isinstance(content, str) else content
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.exists() and not path.is_file():
+            with open(os.open(path, os.O_WRONLY | getattr(os, "O_NONBLOCK", 0)), "wb") as stream:  # noqa: PTH123
+                os.set_blocking(stream.fileno(), True)
+                stream.write(data)
+            return
+        target = Path(os.path.realpath(path))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(f".{target.name[:100]}.{uuid4().hex[:8]}.part")
         try:
             with draft.open("wb") as file:
-                file.write(content)
+                file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(path)
+            if target.exists():
+                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+            draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+    except BrokenPipeError:
+        raise
     except OSError as error:
         raise unwritable(path, error) from error
-
-
-def protect(output: Path, inputs: Iterable[Path | None]) -> None:
-    """Refuse to write over a file that the same command reads."""
-    for path in filter(None, inputs):
-        if path.resolve() == output.resolve():
-            raise InputError(f"{output} is also used as another file here. Choose another name.")
 
 
 def unwritable(path: Path, error: OSError) -> HydrobitError:
@@ -47,12 +48,12 @@ def unwritable(path: Path, error: OSError) -> HydrobitError:
     )
 
 
-def write_table(path: Path, table: "pd.DataFrame", *, index: bool = False) -> None:
-    """Write CSV at full precision. Text that a spreadsheet would run as a formula is quoted."""
+def to_csv(table: "pd.DataFrame", *, index: bool = False) -> str:
+    """CSV at full precision. Text that a spreadsheet would run as a formula is quoted."""
     safe = table.rename(columns=_inert)
     for column in safe.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"]):
         safe[column] = safe[column].map(_inert)
-    write_text(path, safe.to_csv(index=index, lineterminator="\n"))
+    return safe.to_csv(index=index, lineterminator="\n")
 
 
 def _inert(cell: Any) -> Any:

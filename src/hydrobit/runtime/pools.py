@@ -1,4 +1,4 @@
-"""Where a batch's fits run: in processes of this machine, or on a Dask cluster.
+"""Runners on processes of this machine, or on a Dask cluster.
 
 Light to import, so that a new process is deaf to Ctrl-C before it loads anything slow.
 """
@@ -10,12 +10,14 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from itertools import islice
 from multiprocessing import resource_tracker
 from typing import Any, TypeVar
 
+import psutil
+
 from hydrobit.errors import HydrobitError, InputError, optional, warn
+from hydrobit.runtime.runner import Runner
 
 Label = TypeVar("Label")
 Task = tuple[Label, tuple[Any, ...]]
@@ -24,39 +26,30 @@ DIED = "The worker died on this catchment, perhaps for lack of memory. Try fewer
 _THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
-@dataclass(frozen=True)
-class Pool:
-    submit: Callable[..., Future[Any]]
-    slots: Callable[[], int]
-    """How many tasks can run at once just now."""
-    threads: int = 1
-    """The cores that each task may use."""
-
-
 def replies(
-    pool: Pool, work: Callable[..., Any], tasks: Iterable[Task[Label]]
+    runner: Runner, work: Callable[..., Any], tasks: Iterable[Task[Label]]
 ) -> Iterator[tuple[Label, Any]]:
-    """Each task's label and reply, as they finish. A failure's reply is its reason."""
+    """Each task's label and reply, as they finish. A failure's reply is a HydrobitError."""
     suspects: list[Task[Label]] = []
     # Two tasks a slot keep every core busy, and the memory independent of the batch's size.
-    for task, future in _finished(pool, work, tasks, lambda: 2 * max(pool.slots(), 1)):
+    for task, future in _finished(runner, work, tasks, lambda: 2 * max(runner.slots(), 1)):
         if not future.cancelled() and isinstance(future.exception(), BrokenExecutor):
             suspects.append(task)
         else:
             yield task[0], _reply(future)
     # One dying process takes the whole local pool with it. Alone, only the culprit fails again.
-    for task, future in _finished(pool, work, suspects, lambda: 1):
+    for task, future in _finished(runner, work, suspects, lambda: 1):
         yield task[0], _reply(future)
 
 
 def _finished(
-    pool: Pool, work: Callable[..., Any], tasks: Iterable[Task[Label]], room: Callable[[], int]
+    runner: Runner, work: Callable[..., Any], tasks: Iterable[Task[Label]], room: Callable[[], int]
 ) -> Iterator[tuple[Task[Label], Future[Any]]]:
     waiting, running = iter(tasks), dict[Future[Any], Task[Label]]()
     while True:
         for task in islice(waiting, max(room() - len(running), 0)):
             with _interrupts_held():
-                running[pool.submit(work, *task[1])] = task
+                running[runner.submit(work, *task[1])] = task
         if not running:
             return
         with _interrupts_held():  # Waking up often notices Ctrl-C, and workers that have joined.
@@ -72,12 +65,13 @@ def _reply(future: Future[Any]) -> Any:
         raise _lost() from None
     except Exception as error:
         died = isinstance(error, BrokenExecutor) or type(error).__name__ == "KilledWorker"
-        return DIED if died else reason(error)
+        return HydrobitError(DIED) if died else failure(error)
 
 
-def reason(error: Exception) -> str:
-    kind = "" if isinstance(error, HydrobitError) else f"{type(error).__name__}: "
-    return " ".join(f"{kind}{error}".split())
+def failure(error: Exception) -> HydrobitError:
+    """Any error as one of ours, on one line."""
+    text = error.args[0] if isinstance(error, HydrobitError) else f"{type(error).__name__}: {error}"
+    return HydrobitError(" ".join(text.split()))
 
 
 def _lost() -> HydrobitError:
@@ -89,8 +83,10 @@ def _follow(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.2)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
@@ -113,11 +109,11 @@ def _interrupts_held() -> Iterator[None]:
 
 
 @contextmanager
-def local(cores: int, tasks: int) -> Iterator[Pool]:
+def processes(cores: int, tasks: int) -> Iterator[Runner]:
     """Loky's processes, unlike the standard library's, can be killed and need no `__main__`."""
     from loky import ProcessPoolExecutor
 
-    processes, executors = min(cores, tasks), list[Any]()
+    count, executors = min(cores, tasks), list[Any]()
     start = {
         "initializer": _follow,
         "initargs": (os.getpid(),),
@@ -128,21 +124,21 @@ def local(cores: int, tasks: int) -> Iterator[Pool]:
         if executors:
             with suppress(BrokenExecutor):
                 return executors[0].submit(*task)
-        executors[:] = [ProcessPoolExecutor(processes, **start)]
+        executors[:] = [ProcessPoolExecutor(count, **start)]
         if os.name == "posix":
             resource_tracker.ensure_running()  # Starting a tracker lifts the mask.
         with _interrupts_held():
             return executors[0].submit(*task)
 
     try:
-        yield Pool(submit, lambda: processes, cores // processes)
+        yield Runner(submit, lambda: count, cores // count)
     finally:
         for executor in executors:
             executor.shutdown(kill_workers=True)
 
 
 @contextmanager
-def cluster(scheduler: Any) -> Iterator[Pool]:
+def cluster(scheduler: Any) -> Iterator[Runner]:
     """The Dask scheduler at an address, or behind a client, which is left open."""
     distributed = optional("distributed", "cluster")
     with ExitStack() as stack:
@@ -175,7 +171,7 @@ def cluster(scheduler: Any) -> Iterator[Pool]:
             warn("The scheduler has no workers yet. The batch waits for them.")
         executor = client.get_executor(pure=False)
         try:
-            yield Pool(executor.submit, slots)
+            yield Runner(executor.submit, slots)
         finally:
             if client.status == "running":
                 executor.shutdown(wait=False)

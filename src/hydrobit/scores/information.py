@@ -97,6 +97,13 @@ def bits(
     `information_loss`. `shuffled` is the mean loss of the simulation in random orders, which is
     what chance alone reaches on a record of this length. `code_length` uses `predictive` if it is
     given, and otherwise codes each half of the steps with the fit from the other half.
+
+    Parameters
+    ----------
+    observed, simulated, edges
+        As for `score`, with one simulation.
+    predictive
+        The spread of the errors, fitted on other steps.
     """
     pair = one_series(observed, simulated, edges)
     known = pair.observed

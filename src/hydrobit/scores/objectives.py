@@ -30,6 +30,10 @@ class Objective:
     in_bits: bool = False
     normed: bool = True
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Scores are found again by name, and a user's function is pickled as it is."""
+        return objective, (self.name if self.normed else self.components.args[0],)  # type: ignore[attr-defined]
+
     def parts(self, pair: Pair) -> Array:
         """The signed components [k, sets] whose Euclidean norm is the loss. NaN if undefined."""
         return evaluate(self.components, pair)

@@ -50,6 +50,7 @@ class Predictive:
     """
 
     offset: float
+    """Errors count as absolute well below this flow, and as relative well above it."""
     flows: tuple[float, ...]
     below: tuple[float, ...]
     above: tuple[float, ...]
@@ -139,7 +140,6 @@ def one_series(observed: Any, simulated: Any, edges: ArrayLike | None = None) ->
 
 
 def offset_of(observed: Observed) -> float:
-    """Errors count as absolute well below this flow, and as relative well above it."""
     return 0.1 * float(observed.mean) if observed.mean > 0 else 1.0
 
 

@@ -14,14 +14,14 @@ import pandas as pd
 import tomli_w
 
 from hydrobit import records, scores
-from hydrobit.comparison.comparison import Comparison, Judge, Metering, Progress, evaluate
+from hydrobit.comparison.comparison import FILES, Comparison, Judge, Metering, Progress, evaluate
 from hydrobit.comparison.contestant import Site
 from hydrobit.comparison.plan import read_plan
 from hydrobit.cost.process import TIME_LIMIT
 from hydrobit.errors import HydrobitError, InputError, optional, warn
 from hydrobit.report.comparison import event
-from hydrobit.runtime.checkpoint import Journal
-from hydrobit.runtime.files import write_bytes, write_text
+from hydrobit.runtime.checkpoint import Checkpoint
+from hydrobit.runtime.outputs import Outputs
 from hydrobit.studies import fitting
 
 SOURCE = (
@@ -76,24 +76,26 @@ def bit_by_bit(
     rain, flow = calibration["rain"].to_numpy(), calibration["flow"].to_numpy()
 
     identity = {"study": "bit-by-bit", "seed": seed, **metering.identity}
-    with Journal(out, identity, force) as journal:
+    Outputs.in_folder(out, force).check(FILES)
+    with Checkpoint(out, identity, force) as checkpoint:
         weights = {}
         if find_spec("torch"):
             progress("Training the networks")
-            weights["04"] = journal.recall("lstm", lambda: fitting.train_lstm(rain, flow, seed))
-            weights["06"] = journal.recall("ann", lambda: fitting.train_perceptron(flow, seed))
+            weights["04"] = checkpoint.recall("lstm", lambda: fitting.train_lstm(rain, flow, seed))
+            weights["06"] = checkpoint.recall("ann", lambda: fitting.train_perceptron(flow, seed))
         else:
             warn(
                 "Models 04 (LSTM) and 06 (neural network) are left out, because they need "
                 "PyTorch. Install hydrobit with its extra: pip install '.[neural]'"
             )
         folder = out / "models"
-        _lay_out(folder, validation, weights)
-        _lay_out(folder / "calibration", calibration, weights)
-        plan = read_plan(_write_plan(folder, weights))
+        for home, period in ((folder, validation), (folder / "calibration", calibration)):
+            Outputs.in_folder(home, force).write(_files(period, weights))
+        Outputs.in_folder(folder, force).write({"models.toml": _plan(weights)})
+        plan = read_plan(folder / "models.toml")
         site = Site.read(plan.observations, folder)
         site = replace(site, observed=site.observed.set_axis(validation.index))
-        result = evaluate(plan, Judge(plan, site, metering), journal, progress)
+        result = evaluate(plan, Judge(plan, site, metering), checkpoint, progress)
 
         published = [MODELS[name][1:] for name in result.table["model"]]
         result.table[["paper_information_loss", "paper_io_bits"]] = pd.DataFrame(published)
@@ -110,7 +112,7 @@ def bit_by_bit(
         shown = validation.loc[_EVENT]
         flood = event(shown["rain"], shown["flow"], result.simulations.loc[_EVENT])
         result = replace(result, unit="m³/s", title="Bit by bit: the Dornbirnerach", flood=flood)
-        result.save(out)
+        result.save(out, force=force)
     return result
 
 
@@ -145,21 +147,19 @@ def read_data(folder: Path) -> pd.DataFrame:
     return pd.DataFrame({"rain": rain, "flow": flow}, hours)
 
 
-def _lay_out(folder: Path, period: pd.DataFrame, weights: dict[str, Any]) -> None:
-    """Write the programs and all that they read."""
+def _files(period: pd.DataFrame, weights: dict[str, Any]) -> dict[str, str]:
+    """The programs and all that they read."""
     programs = resources.files("hydrobit.studies.programs")
-    for script in {line.split()[0] for line, *_ in MODELS.values()}:
-        write_bytes(folder / script, (programs / script).read_bytes())
+    scripts = {line.split()[0] for line, *_ in MODELS.values()}
+    files = {script: (programs / script).read_text("utf-8") for script in scripts}
     for name, column in period.items():
-        write_text(folder / f"{name}.csv", "".join(f"{value:g}\n" for value in column))
-    minutes = "".join(f"{rain / 60:g}\n" * 60 for rain in period["rain"])
-    write_text(folder / "rain_minutes.csv", minutes)
-    write_text(folder / "steps.txt", f"{len(period)}\n")
-    for name, layers in weights.items():
-        write_text(folder / _CARRIED[name], json.dumps(layers))
+        files[f"{name}.csv"] = "".join(f"{value:g}\n" for value in column)
+    files["rain_minutes.csv"] = "".join(f"{rain / 60:g}\n" * 60 for rain in period["rain"])
+    files["steps.txt"] = f"{len(period)}\n"
+    return files | {_CARRIED[name]: json.dumps(layers) for name, layers in weights.items()}
 
 
-def _write_plan(folder: Path, weights: dict[str, Any]) -> Path:
+def _plan(weights: dict[str, Any]) -> str:
     programs = [
         {
             "name": name,
@@ -171,6 +171,4 @@ def _write_plan(folder: Path, weights: dict[str, Any]) -> Path:
         if name in weights or ".json" not in line
     ]
     observations = {"file": "flow.csv", "bins": "paper", "calibration_folder": "calibration"}
-    path = folder / "models.toml"
-    write_text(path, tomli_w.dumps({"observations": observations, "program": programs}))
-    return path
+    return tomli_w.dumps({"observations": observations, "program": programs})

@@ -2,13 +2,13 @@
 
 import pandas as pd
 
-from hydrobit.engine.simulation import flows, parameter_sets
+from hydrobit.engine.simulation import flow
 from hydrobit.fitting.space import Space
-from hydrobit.models import model
+from hydrobit.models.model import parse_model
 from hydrobit.report.charts import OBSERVED, bars, boxes, flow_duration
 from hydrobit.report.document import CITATIONS, Block, Code, Items, Section, Table, document
 from hydrobit.report.hydrographs import hydrograph
-from hydrobit.studies.objectives import Case, glue_table
+from hydrobit.studies.objectives_case import Case, glue_table
 
 UNIT = "mm per step"
 _SCORES = ["sis", "kge", "kge_2012", "nse", "ve", "r", "md", "mae", "rmse", "pi", "suse"]
@@ -35,10 +35,10 @@ def page(cases: list[Case], noise: float) -> str:
 def _section(case: Case) -> Section:
     # The paper numbers its M04 tables and figures evenly, and those of M12 oddly.
     odd, best, record = int(case.truth.name == "M12"), case.best.set_index("objective"), case.record
-    models = {name: model(text) for name, text in best["model"].items()}
+    models = {name: parse_model(text) for name, text in best["model"].items()}
     simulated = pd.DataFrame({OBSERVED: record.data["discharge"]})
     for name in best.index[:3]:
-        simulated[name] = flows(models[name], record, parameter_sets(models[name], None))[:, 0]
+        simulated[name] = flow(models[name], record)
     space = Space(case.truth, record.step_days, {})
     right = [space.point(m.parameters) for m in models.values() if m.name == case.truth.name]
     ten = case.ten_best.groupby("objective")["true"].sum().rename("true of ten best")

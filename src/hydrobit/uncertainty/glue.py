@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from hydrobit.engine.compiled import machine
-from hydrobit.engine.inputs import Array, Forcing
+from hydrobit.engine.compiled import compiled
+from hydrobit.engine.inputs import Array, Inputs
 from hydrobit.errors import InputError
-from hydrobit.fitting.fitter import Workshop, seed_of
+from hydrobit.fitting.fitter import Fitter, seed_of
 from hydrobit.fitting.problem import Problem
 from hydrobit.fitting.space import Space
 from hydrobit.scores import SCORES, band_scores, objective, signatures, sis, weighted_quantiles
 
-MOST_SAMPLES = 10_000_000
-MOST_VALUES = 20_000_000
+MAX_SAMPLES = 10_000_000
+MAX_VALUES = 20_000_000
 """The flows that a band is made from. More behavioural sets are resampled by weight to fit."""
 PINNED = 0.45
 """A parameter is pinned down if 90% of the weight lies in less than this share of its range,
@@ -24,6 +24,8 @@ _LEVELS = (0.05, 0.5, 0.95)
 
 @dataclass(frozen=True, eq=False)
 class Glue:
+    """The behavioural parameter sets, and the band that they make."""
+
     band: pd.DataFrame
     """Observed flow and the weighted 5, 50 and 95% quantiles, for every row of the record."""
     parameters: pd.DataFrame
@@ -31,6 +33,7 @@ class Glue:
     sets: pd.DataFrame
     """The behavioural sets, with their likelihood and weight."""
     tried: int
+    """How many sets were drawn."""
     scores: dict[str, dict[str, float | None]] = field(default_factory=dict)
     """The `summary` of each period."""
 
@@ -43,8 +46,8 @@ class Glue:
 
 
 def uniform_points(space: Space, samples: int, seed: int) -> Array:
-    if not 2 <= samples <= MOST_SAMPLES:
-        raise InputError(f"--samples must lie between 2 and {MOST_SAMPLES:,}.")
+    if not 2 <= samples <= MAX_SAMPLES:
+        raise InputError(f"--samples must lie between 2 and {MAX_SAMPLES:,}.")
     return np.random.default_rng(seed_of(seed)).random((samples, len(space)), np.float32)
 
 
@@ -54,7 +57,7 @@ def weigh(
     points: Array,
     likelihood: str,
     threshold: float | None,
-    workshop: Workshop,
+    fitter: Fitter,
 ) -> tuple[Array, Array]:
     """Each set's likelihood, and its weight: the margin by which it beats the threshold.
 
@@ -62,17 +65,17 @@ def weigh(
     """
     by_sis = likelihood.lower() == "sis"
     score = None if by_sis else SCORES.named(likelihood)
-    width = int(np.clip(1_000_000 // len(problem.forcing) // 64 * 64, 64, 256))
+    width = int(np.clip(1_000_000 // len(problem.inputs) // 64 * 64, 64, 256))
 
     def measure(first: int) -> Array:
-        pair = problem.pair(space, points[first : first + width].astype(float), 64)
+        pair = problem.pairs(space, points[first : first + width].astype(float), 64)[0]
         if len(points) > 1000:
-            workshop.progress(first / len(points), f"{first:,} sets")
+            fitter.progress(first / len(points), f"{first:,} sets")
         if score is None:
             return signatures(pair)
         return np.array([score(pair), objective(score.name).loss(pair)])
 
-    measured = np.hstack(workshop.map(problem, measure, range(0, len(points), width)))
+    measured = np.hstack(fitter.runner.map(measure, range(0, len(points), width)))
     if score is None:
         values = losses = sis(measured)
         limit = threshold or 0.0
@@ -97,7 +100,7 @@ def glue_of(
     points: Array,
     values: Array,
     weights: Array,
-    forcing: Forcing,
+    inputs: Inputs,
     observed: pd.Series,
 ) -> Glue:
     tried, kept = len(points), weights > 0
@@ -113,8 +116,8 @@ def glue_of(
     table["spread"] = scaled[2] - scaled[0]
     table["pinned"] = table["spread"] < PINNED
 
-    chosen, shares = _thinned(weights, max(MOST_VALUES // len(forcing), 128))
-    flows = machine(space.model, 32).run(sets[chosen], forcing)
+    chosen, shares = _thinned(weights, max(MAX_VALUES // len(inputs), 128))
+    flows = compiled(space.model, 32).run(sets[chosen], inputs).discharge
     band = pd.DataFrame(
         weighted_quantiles(flows, shares, _LEVELS).T, observed.index, table.columns[1:4]
     )

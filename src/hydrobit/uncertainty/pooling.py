@@ -5,20 +5,22 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 
-from hydrobit.engine.compiled import machine
-from hydrobit.engine.inputs import Forcing
+from hydrobit.engine.compiled import compiled
+from hydrobit.engine.inputs import Inputs
 from hydrobit.engine.simulation import parameter_sets
 from hydrobit.errors import InputError
-from hydrobit.fitting.fitter import Workshop
+from hydrobit.fitting.fitter import Fitter
 from hydrobit.fitting.problem import Problem
-from hydrobit.models import Model
+from hydrobit.models.model import Model
 from hydrobit.scores import SCORES, Pair, signatures, sis
 from hydrobit.uncertainty.glue import Glue, glue_of, weigh
 
 
 def score_table(problem: Problem, winners: Mapping[str, Model]) -> pd.DataFrame:
     """Every score of each objective's winner in calibration, the lowest SIS first."""
-    runs = [machine(m, 1).run(parameter_sets(m, None), problem.forcing) for m in winners.values()]
+    runs = [
+        compiled(m, 1).run(parameter_sets(m), problem.inputs).discharge for m in winners.values()
+    ]
     pair = Pair(problem.observed, np.hstack(runs)[-len(problem.observed.series) :])
     columns = {
         "sis": sis(signatures(pair)),
@@ -36,8 +38,8 @@ def pooled_glue(
     problem: Problem,
     winner: Model,
     found: Iterable[Model],
-    workshop: Workshop,
-    forcing: Forcing,
+    fitter: Fitter,
+    inputs: Inputs,
     observed: "pd.Series[float]",
 ) -> Glue | None:
     """GLUE as in the paper, on the sets of the winner's structure. None if too few differ."""
@@ -48,7 +50,7 @@ def pooled_glue(
         return None
     try:
         return glue_of(
-            space, points, *weigh(problem, space, points, "sis", None, workshop), forcing, observed
+            space, points, *weigh(problem, space, points, "sis", None, fitter), inputs, observed
         )
     except InputError:
         return None

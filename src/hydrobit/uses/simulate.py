@@ -1,89 +1,211 @@
 """Running a model on weather."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any, Literal, TypedDict, Unpack
 
+import numpy as np
 import pandas as pd
 
-from hydrobit import records
 from hydrobit.engine import simulation
-from hydrobit.engine.compiled import worker_count
-from hydrobit.engine.simulation import Run, Snapshot, flows, parameter_sets
-from hydrobit.errors import InputError, unknown, warn
-from hydrobit.models import Model, ModelLike
+from hydrobit.engine.compiled import State
+from hydrobit.engine.inputs import Array, Inputs, inputs_of
+from hydrobit.engine.simulation import Run, flows, parameter_sets, state_after
+from hydrobit.engine.snapshot import Snapshot
+from hydrobit.errors import InputError
+from hydrobit.fitting.settings import WeatherOptions
+from hydrobit.models.model import Model
+from hydrobit.models.source import ModelLike, library_with, model, model_file
+from hydrobit.models.wiring import wire
 from hydrobit.records import Record
-from hydrobit.results.ensemble import Forecaster, forecaster
+from hydrobit.results.ensemble import Ensemble
+from hydrobit.results.folder import read_summary
+from hydrobit.results.new_weather import Fitted
+from hydrobit.results.result import Result
+from hydrobit.results.weather import Data, weather_for
+from hydrobit.runtime.keywords import File, check_keywords
+from hydrobit.runtime.runner import cores
 
-_BITS = {"single": 32, "double": 64}
-MOST_VALUES = 2_000_000_000
+MAX_VALUES = 2_000_000_000
+_PAST = ("summary.json", "record.csv")
+_PRECISIONS = {"single": 32, "double": 64}
 
 
-def as_record(data: Any, **options: Any) -> Record:
-    """A Record from one, or from whatever `read` takes, singly or in a list."""
-    if isinstance(data, Record) and not options:
-        return data
-    return records.read(*(data if isinstance(data, list | tuple) else [data]), **options)
+class _Precision(TypedDict):
+    precision: Literal["single", "double"]
 
 
-def _prepare(source: Forecaster, data: Any, options: Mapping[str, Any]) -> tuple[Model, Record]:
-    record = as_record(data, **options)
-    for note in source.novelties(record):
-        warn(note)
-    return source.model, record
+def fitted(source: Result | ModelLike, options: Mapping[str, Any]) -> Fitted:
+    """All that is known of a result, its folder or its `model.toml`. Other models stand alone."""
+    check_keywords(options, WeatherOptions)
+    if isinstance(source, Result):
+        return source.fitted
+    library = library_with(options.get("elements"), options.get("input", ()))
+    if not (path := model_file(source)):
+        return Fitted(Ensemble(model(source, elements=library)))
+    ensemble = Ensemble.load(path, library)
+    if path.name != "model.toml" or not all(path.with_name(n).is_file() for n in _PAST):
+        return Fitted(ensemble)
+    _, past, period = read_summary(path.parent)
+    return Fitted(ensemble, past, past.step * int((period == "warm-up").sum()))
+
+
+def source_files(source: ModelLike) -> list[Path]:
+    """The files that a run of this model reads."""
+    path = model_file(source)
+    return [path, *map(path.with_name, _PAST)] if path else []
+
+
+def _own_pet(options: Mapping[str, Any]) -> bool:
+    return options.get("pet") not in (None, "oudin")
+
+
+def _weather(
+    source: Fitted, data: Data, options: Mapping[str, Any], state: Snapshot | None = None
+) -> Record:
+    seconds = state.step_seconds if state else source.ensemble.calibrated_on.get("step_seconds")
+    step = pd.Timedelta(seconds=seconds) if seconds else None
+    return weather_for(data, options, source.ensemble.model, step)
+
+
+def _snapshot(source: Snapshot | File | None) -> Snapshot | None:
+    return Snapshot.load(source) if isinstance(source, str | PathLike) else source
+
+
+def _start(
+    source: Fitted, record: Record, sets: Array, state: Snapshot | None, cold: bool
+) -> State | None:
+    if state:
+        return state.state_for(source.ensemble.model, record, sets)
+    return None if cold else state_after(source.ensemble.model, source.lead_in(record), sets)
 
 
 def simulate(
-    model: ModelLike,
-    record: Any,
+    model: Result | ModelLike,
+    record: "Data | Mapping[Any, Data]",
     parameters: Mapping[str, float] | pd.DataFrame | None = None,
     *,
+    from_state: Snapshot | File | None = None,
+    cold: bool = False,
     precision: Literal["single", "double"] = "double",
     workers: int | None = None,
-    **options: Any,
+    **options: Unpack[WeatherOptions],
 ) -> Any:
-    """Discharge in mm per step, from the record's first row and the model's initial state.
+    """Discharge in mm per step: a dated Series, or a DataFrame with a column for each set.
 
-    A mapping of parameters gives a dated Series. A DataFrame with a row for each set gives a
-    DataFrame with a column for each. Values that are not given come from the model.
-    Other keywords are options of `read`.
+    Parameters
+    ----------
+    model
+        A name, a text, a `model.toml`, a result or its folder.
+    record
+        The weather. A dict, or a list of Records, gives each set its own on the same dates.
+    parameters
+        Values by name, or a DataFrame with a row for each set. The model's own fill the rest.
+    from_state
+        A run's `state`, or its file, from which every set continues.
+    cold
+        Start a result from the model's initial state, and not from its state at that date.
+    precision
+        Single precision is twice as fast, and within about 1e-3 of the mean flow.
+    workers
+        Cores to use. By default all.
     """
-    if precision not in _BITS:
-        raise unknown("precision", precision, _BITS)
-    structure, record = _prepare(forecaster(model), record, options)
-    sets = parameter_sets(structure, parameters)
-    if not 0 < len(sets) * len(record) <= MOST_VALUES:
+    check_keywords({"precision": precision}, _Precision)
+    source, state = fitted(model, options), _snapshot(from_state)
+    structure, sets = source.ensemble.model, parameter_sets(source.ensemble.model, parameters)
+    if isinstance(record, list | tuple) and len(record) > 1 and isinstance(record[0], Record):
+        record = dict(enumerate(record))
+    members: Mapping[Any, Any] = record if isinstance(record, dict) else {None: record}
+    records = [_weather(source, data, options, state) for data in members.values()]
+    records = [source.accept(one, own_pet=_own_pet(options)) for one in records]
+    columns = parameters.index if isinstance(parameters, pd.DataFrame) else None
+    if isinstance(record, dict):
+        if len(sets) not in (1, len(records)) or not records:
+            raise InputError(f"There are {len(records)} weather series for {len(sets)} sets.")
+        sets, columns = np.broadcast_to(sets, (len(records), sets.shape[1])), pd.Index(record)
+    if not 0 < len(sets) * len(records[0]) <= MAX_VALUES:
         raise InputError(
-            f"Give between 1 and {MOST_VALUES // len(record):,} parameter sets at a time."
+            f"Give between 1 and {MAX_VALUES // len(records[0]):,} parameter sets at a time."
         )
-    flow = flows(structure, record, sets, _BITS[precision], worker_count(workers))
-    if isinstance(parameters, pd.DataFrame):
-        return pd.DataFrame(flow, record.data.index, parameters.index, copy=False)
-    return pd.Series(flow[:, 0], record.data.index, name="simulated", copy=False)
+    flow = flows(
+        structure,
+        _inputs(structure, records),
+        sets,
+        state=_start(source, records[0], sets, state, cold),
+        precision=_PRECISIONS[precision],
+        workers=workers and cores(workers),
+    )
+    if columns is not None:
+        return pd.DataFrame(flow, records[0].data.index, columns, copy=False)
+    return pd.Series(flow[:, 0], records[0].data.index, name="simulated", copy=False)
+
+
+def _inputs(structure: Model, records: Sequence[Record]) -> Inputs:
+    first, *others = (inputs_of(record, wire(structure).inputs) for record in records)
+    if not others:
+        return first
+    for record, inputs in zip(records, (first, *others), strict=True):
+        inputs.check(structure)
+        if (record.step, len(record), record.dates[0]) != (
+            records[0].step,
+            len(first),
+            records[0].dates[0],
+        ):
+            raise InputError("Every set's weather must have the same dates. Cut them to one span.")
+    own = {
+        n: np.column_stack([i.series[n] for i in (first, *others)]) for n in wire(structure).weather
+    }
+    return replace(first, series={**first.series, **own})
 
 
 def run(
-    model: ModelLike,
-    record: Any,
+    model: Result | ModelLike,
+    record: Data,
     parameters: Mapping[str, float] | None = None,
     *,
-    from_state: Snapshot | str | PathLike[str] | None = None,
-    **options: Any,
+    from_state: Snapshot | File | None = None,
+    cold: bool = False,
+    **options: Unpack[WeatherOptions],
 ) -> Run:
-    """One simulation with every storage and flux, its water balance and its final state."""
+    """One simulation with every storage and flux, its water balance and its final state.
+
+    Parameters
+    ----------
+    model, record, from_state, cold
+        As for `simulate`.
+    parameters
+        Values by name. The model's own fill the rest.
+    """
     if isinstance(parameters, pd.DataFrame):
         raise InputError("run takes one parameter set. simulate takes many.")
-    structure, record = _prepare(forecaster(model), record, options)
-    state = Snapshot.load(from_state) if isinstance(from_state, str | PathLike) else from_state
-    return simulation.run(structure, record, parameter_sets(structure, parameters)[0], state)
+    source, state = fitted(model, options), _snapshot(from_state)
+    weather = source.accept(_weather(source, record, options, state), own_pet=_own_pet(options))
+    sets = parameter_sets(source.ensemble.model, parameters)
+    return simulation.run(
+        source.ensemble.model, weather, sets, _start(source, weather, sets, state, cold)
+    )
 
 
-def forecast(source: Forecaster | ModelLike, record: Any, **options: Any) -> pd.DataFrame:
-    """A saved result on new weather: `simulated`, `ensemble`, `lower` and `upper`."""
-    source = source if isinstance(source, Forecaster) else forecaster(source)
-    model, record = _prepare(source, record, options)
-    if source.members and model not in (member for _, member in source.members):
-        warn("The model was edited, but not the ensemble. Only `simulated` follows the change.")
-    simulated = flows(model, record, parameter_sets(model, None))[:, 0]
-    columns = {"simulated": simulated, **source.with_band(source.ensemble(record))}
-    return pd.DataFrame(columns, record.data.index)
+def forecast(
+    source: Result | ModelLike,
+    record: Data,
+    *,
+    cold: bool = False,
+    **options: Unpack[WeatherOptions],
+) -> pd.DataFrame:
+    """A result on new weather: the columns `simulated`, `ensemble`, `lower` and `upper`.
+
+    Parameters
+    ----------
+    source
+        A result, its folder or its `model.toml`.
+    record
+        The weather. Within the result's record or right after it, the run continues from the
+        state of that date. Elsewhere the model is spun up first.
+    cold
+        Start from the model's initial state instead.
+    """
+    known = fitted(source, options)
+    return known.forecast(_weather(known, record, options), cold=cold, own_pet=_own_pet(options))

@@ -1,129 +1,134 @@
 """`glue` and `pareto`: many acceptable models in place of one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
-from hydrobit.engine.compiled import worker_count
-from hydrobit.engine.inputs import forcing_of
-from hydrobit.engine.simulation import flows, parameter_sets
+from hydrobit.engine.inputs import inputs_of
+from hydrobit.engine.simulation import flow
 from hydrobit.errors import InputError
-from hydrobit.fitting.fitter import Progress, Workshop, one_thread_each
-from hydrobit.fitting.settings import DEFAULT_OBJECTIVE
-from hydrobit.models import ModelLike
-from hydrobit.results.result import guard
-from hydrobit.runtime.checkpoint import Journal
-from hydrobit.runtime.files import to_json, write_table, write_text
+from hydrobit.fitting.effort import EFFORTS
+from hydrobit.fitting.fitter import Fitter, fitting
+from hydrobit.fitting.settings import DEFAULT_OBJECTIVE, CommonOptions, DiscoverOptions
+from hydrobit.models.source import ModelLike
+from hydrobit.results.weather import Data
+from hydrobit.runtime.checkpoint import Checkpoint
+from hydrobit.runtime.files import to_csv, to_json
+from hydrobit.runtime.outputs import Outputs
+from hydrobit.runtime.runner import cores
 from hydrobit.scores import SCORES, score
 from hydrobit.uncertainty.glue import Glue, glue_of, uniform_points, weigh
 from hydrobit.uncertainty.pareto import front
-from hydrobit.uses.fit import Folder, Job, prepare
-
-SAMPLES = {"quick": 2_000, "standard": 20_000, "thorough": 200_000}
+from hydrobit.uses.job import Job, prepare
 
 
 @contextmanager
-def _workshop(
-    job: Job,
-    out: Folder | None,
-    force: bool,
-    workers: int | None,
-    progress: Progress | None,
-    **own: Any,
-) -> Iterator[Workshop]:
-    if job.settings.objective != DEFAULT_OBJECTIVE:
+def _running(
+    job: Job, options: Mapping[str, Any], names: Sequence[str], own: dict[str, Any]
+) -> Iterator[tuple[Fitter, Callable[..., None]]]:
+    """A fitter, and a function that saves the contents of these files if there is a folder."""
+    if job.settings["objective"] != DEFAULT_OBJECTIVE:
         raise InputError("--objective has no part here. glue takes --likelihood, pareto --scores.")
-    if out:
-        if (Path(out) / "summary.json").exists():
+    out, force, threads = (
+        options.get("out"),
+        options.get("force", False),
+        cores(options.get("workers")),
+    )
+    if outputs := Outputs.in_folder(Path(out), force, job.sources) if out else None:
+        if (outputs.folder / "summary.json").exists():
             raise InputError(f"{out} holds a fit's result. Choose another --out.")
-        guard(Path(out), job.identity | own, force)
+        outputs.check(names)
+
+    def save(*contents: str) -> None:
+        if outputs:
+            outputs.write(dict(zip(names, contents, strict=True)))
+
     with (
-        Journal(Path(out) if out else None, job.identity | own, force) as journal,
-        one_thread_each(),
+        Checkpoint(outputs.folder if outputs else None, job.identity | own, force) as checkpoint,
+        fitting(job.settings["seed"], threads, checkpoint, options.get("progress")) as fitter,
     ):
-        yield Workshop(
-            journal, job.settings.seed, worker_count(workers), progress or (lambda *_: None)
-        )
+        yield fitter, save
 
 
 def glue(
     model: ModelLike,
-    record: Any,
+    record: Data,
     *,
     likelihood: str = "sis",
     threshold: float | None = None,
     samples: int | None = None,
-    out: Folder | None = None,
-    force: bool = False,
-    workers: int | None = None,
-    progress: Progress | None = None,
-    **settings: Any,
+    **options: Unpack[CommonOptions],
 ) -> Glue:
     """Sample parameters uniformly over their ranges, and weigh them on the calibration period.
 
-    `likelihood` is "sis" or any score. Other settings are those of `calibrate`.
+    Parameters
+    ----------
+    model, record
+        As for `calibrate`.
+    likelihood
+        "sis", as in the paper, or any score.
+    threshold
+        What a set must beat. By default 0 for SIS, and for a score that of the best tenth.
+    samples
+        Sets to draw. By default 2,000, 20,000 or 200,000, by effort.
     """
-    job = prepare(model, record, **settings)
+    job = prepare(model, record, options)
     assert job.model is not None
-    space = job.problem.space(job.model)
-    if not len(space):
+    if not len(space := job.problem.space(job.model)):
         raise InputError("Every parameter is fixed, so there is nothing to sample.")
-    samples = SAMPLES[job.settings.effort] if samples is None else samples
-    points = uniform_points(space, samples, job.settings.seed)
+    samples = EFFORTS[job.settings["effort"]].glue_samples if samples is None else samples
+    points = uniform_points(space, samples, job.settings["seed"])
     own = {"likelihood": likelihood, "threshold": threshold, "samples": samples}
-    with _workshop(job, out, force, workers, progress, **own) as workshop:
-        weighed = weigh(job.problem, space, points, likelihood, threshold, workshop)
+    names = "glue_band.csv", "glue_parameters.csv", "glue_sets.csv", "glue.json"
+    with _running(job, options, names, own) as (fitter, save):
+        weighed = weigh(job.problem, space, points, likelihood, threshold, fitter)
         found = glue_of(
-            space, points, *weighed, forcing_of(job.record), job.record.data["discharge"]
+            space, points, *weighed, inputs_of(job.record), job.record.data["discharge"]
         )
         masks = job.periods.masks.items()
         found = replace(found, scores={name: found.summary(m) for name, m in masks if m.any()})
-        if out:
-            write_table(Path(out) / "glue_band.csv", found.band, index=True)
-            write_table(Path(out) / "glue_parameters.csv", found.parameters, index=True)
-            write_table(Path(out) / "glue_sets.csv", found.sets)
-            write_text(Path(out) / "glue.json", to_json(own | {"scores": found.scores}))
+        if options.get("out"):
+            tables = (to_csv(table, index=True) for table in (found.band, found.parameters))
+            save(*tables, to_csv(found.sets), to_json(own | {"scores": found.scores}))
     return found
 
 
 def pareto(
-    record: Any,
+    record: Data,
     scores: str | Sequence[str] = ("nse", "log_nse"),
-    *,
-    out: Folder | None = None,
-    force: bool = False,
-    workers: int | None = None,
-    progress: Progress | None = None,
-    **settings: Any,
+    **options: Unpack[DiscoverOptions],
 ) -> pd.DataFrame:
-    """The models that no other beats on all of two to four scores in calibration, a row each.
+    """The models that no other beats on all of several scores in calibration, a row each.
 
-    The column `model` holds each one's text. Other settings are those of `discover`.
+    Parameters
+    ----------
+    record
+        As for `discover`.
+    scores
+        Two to four names. The result's column `model` holds each model's text.
     """
     given = scores.split(",") if isinstance(scores, str) else scores
     names = list(dict.fromkeys(SCORES.named(name).name for name in given))
     if not 2 <= len(names) <= 4:
         raise InputError(f"A front needs two to four different scores, not {len(names)}.")
-    job = prepare(None, record, **settings)
-    observed = job.record.data["discharge"].to_numpy(float)
-    with _workshop(job, out, force, workers, progress, scores=names) as workshop:
+    job = prepare(None, record, options)
+    observed, step_days = job.record.data["discharge"].to_numpy(float), job.record.step_days
+    with _running(job, options, ["front.csv"], {"scores": names}) as (fitter, save):
         rows = []
-        for model in front(job.problem, names, job.settings, workshop):
-            flow = flows(model, job.record, parameter_sets(model, None))[:, 0]
-            row: dict[str, Any] = {}
+        for model in front(job.problem, names, job.settings, fitter):
+            simulated, row = flow(model, job.record), dict[str, Any]()
             for period, mask in job.periods.masks.items():
                 known = np.where(mask, observed, np.nan)
                 found = score(
-                    observed=known, simulated=flow, scores=names, step_days=job.record.step_days
+                    observed=known, simulated=simulated, scores=names, step_days=step_days
                 )
                 row |= {f"{period}_{name}": found[name] for name in names}
             rows.append(row | {"structure": model.title, "model": str(model)})
         table = pd.DataFrame(rows).sort_values(f"calibration_{names[0]}", ignore_index=True)
-        if out:
-            write_table(Path(out) / "front.csv", table)
+        save(to_csv(table))
     return table

@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hydrobit.fitting.pet_fallback import suited
+from hydrobit.fitting.adaptation import with_pet_fallback
 from hydrobit.fitting.problem import Problem
-from hydrobit.models import SUPERFLEX, Model, model
 from hydrobit.models.elements.arithmetic import CONSTANT, OPERATIONS, POTENTIAL, SIGNS
-from hydrobit.models.tree import Path, part
+from hydrobit.models.model import Model, parse_model
+from hydrobit.models.named import SUPERFLEX
+from hydrobit.models.tree import Chain, part
 
+SERIES = {"P": "precipitation", "E": "pet"}
 DEPTH = 3
 CROSSOVER = 0.7
 MUTATIONS = {"constants": 0.7, "subtree": 0.5, "node": 0.3, "promote": 0.3}
@@ -71,9 +73,11 @@ class SuperflexLibrary:
     def __init__(
         self, problem: Problem, starts: Sequence[Model] = (), inherit: bool = True
     ) -> None:
-        weather = problem.forcing.known
-        self.spaces = {name: problem.space(suited(model(name), weather)) for name in SUPERFLEX}
-        self.series = ["P", "E"] if "pet" in weather else ["P"]
+        weather = problem.inputs.series
+        self.spaces = {
+            name: problem.space(with_pet_fallback(parse_model(name), weather)) for name in SUPERFLEX
+        }
+        self.series = [symbol for symbol, name in SERIES.items() if name in weather]
         self.starts, self.inherit = starts, inherit
         self._names = {space.model.structure: name for name, space in self.spaces.items()}
 
@@ -127,7 +131,7 @@ class SuperflexLibrary:
         if gene.symbol in self.spaces:
             return self.spaces[gene.symbol].model_at(np.array(point_of(gene)))
         if gene.symbol in OPERATIONS:
-            branches = tuple(self.express(child).path for child in gene.children)
+            branches = tuple(self.express(child).chain for child in gene.children)
             return Model((part(_ELEMENTS[gene.symbol], branches=branches),))
         leaves = {
             "P": (),
@@ -136,18 +140,18 @@ class SuperflexLibrary:
         }
         return Model(leaves[gene.symbol])
 
-    def encode(self, path: Path) -> Gene | None:
+    def encode(self, chain: Chain) -> Gene | None:
         """The gene of a model, if the function set can make it."""
-        if name := self._names.get(Model(path).structure):
-            point = self.spaces[name].point(Model(path).parameters).tolist()
+        if name := self._names.get(Model(chain).structure):
+            point = self.spaces[name].point(Model(chain).parameters).tolist()
             return Gene(name, tuple(Gene("", (), value) for value in point))
-        if not path:
+        if not chain:
             return Gene("P")
-        item = path[0]
-        if len(path) == 1 and item.element in SIGNS:
+        item = chain[0]
+        if len(chain) == 1 and item.element in SIGNS:
             left, right = map(self.encode, item.branches)
             return Gene(SIGNS[item.element], (left, right)) if left and right else None
-        if len(path) == 1 and item.element in (CONSTANT, POTENTIAL):
+        if len(chain) == 1 and item.element in (CONSTANT, POTENTIAL):
             return Gene("", (), item.values[0][1]) if item.values else Gene("E")
         return None
 
@@ -158,7 +162,7 @@ class SuperflexLibrary:
         """Local search undoes small changes, so a child gets a new node or a fresh start."""
 
         def parent() -> Gene:
-            return self.encode(select().path) or self.grow(rng)
+            return self.encode(select().chain) or self.grow(rng)
 
         gene, chance = self.vary(parent, rng, 0), rng.random()
         if chance < 0.4 and gene.symbol in self.spaces:
@@ -174,7 +178,7 @@ class SuperflexLibrary:
     def rivals(self, leader: Model) -> list[Model]:
         """An operator's operands, and every named structure with the leader's values."""
         operands = [
-            Model(b) for item in leader.path if item.element in SIGNS for b in item.branches
+            Model(b) for item in leader.chain if item.element in SIGNS for b in item.branches
         ]
         values = leader.parameters
         rivals = [

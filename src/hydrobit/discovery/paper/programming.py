@@ -7,26 +7,23 @@ from random import Random
 
 import numpy as np
 
-from hydrobit.discovery.paper.function_set import Gene, SuperflexLibrary, point_of
+from hydrobit.discovery.paper.function_set import SERIES, Gene, SuperflexLibrary, point_of
 from hydrobit.engine.inputs import Array
-from hydrobit.fitting.fitter import Workshop
+from hydrobit.fitting.fitter import Fitter
 from hydrobit.fitting.problem import Candidate, Problem
-from hydrobit.models.element import FORCING
 from hydrobit.models.elements.arithmetic import OPERATIONS
 from hydrobit.scores import Pair
 
-POPULATION = 500
-GENERATIONS = 50
 _BATCH = 20_000_000
 """Simulated values held at once."""
 
 
 @dataclass
-class Paper:
+class GeneticProgramming:
     library: SuperflexLibrary
     problem: Problem
-    workshop: Workshop
-    size: int = POPULATION
+    fitter: Fitter
+    size: int
     found: list[Candidate] = field(default_factory=list)
     """The best of each generation."""
     _losses: dict[Gene, float] = field(default_factory=dict)
@@ -34,7 +31,7 @@ class Paper:
     _elite: Gene = field(default_factory=lambda: Gene("P"))
 
     def founders(self, rng: Random) -> list[Gene]:
-        starts = [gene for m in self.library.starts if (gene := self.library.encode(m.path))]
+        starts = [gene for m in self.library.starts if (gene := self.library.encode(m.chain))]
         return starts + [self.library.grow(rng) for _ in range(self.size - len(starts))]
 
     def offspring(self, select: Callable[[], Gene], rng: Random, progress: float) -> list[Gene]:
@@ -43,7 +40,7 @@ class Paper:
 
     def survivors(self, offspring: list[Gene], progress: float) -> list[Gene]:
         new = sorted(dict.fromkeys(g for g in offspring if g not in self._losses), key=_symbol)
-        width = max(_BATCH // len(self.problem.forcing), 32)
+        width = max(_BATCH // len(self.problem.inputs), 32)
         for batch in (new[first : first + width] for first in range(0, len(new), width)):
             self._losses.update(zip(batch, self._evaluate(batch), strict=True))
         self._losses = {gene: self._losses[gene] for gene in offspring}
@@ -53,11 +50,11 @@ class Paper:
         population = sorted(offspring, key=self._losses.__getitem__)
         if population[0] != self._elite or not self.found:
             self._elite = population[0]
-            self.found.append(self.problem.judge(self.library.express(self._elite)))
+            self.found.append(self.problem.evaluate(self.library.express(self._elite)))
         else:
             self.found.append(self.found[-1])
-        self.workshop.evaluations += len(new)
-        self.workshop.report(progress, self.found[-1], len(self._best))
+        self.fitter.history.evaluations += len(new)
+        self.fitter.report(progress, self.found[-1], len(self._best))
         return population
 
     def ranking(self) -> list[Candidate]:
@@ -66,7 +63,7 @@ class Paper:
         for _, gene in sorted(self._best.values()):
             model = self.library.express(gene)
             if model.structure not in best:
-                best[model.structure] = self.problem.judge(model)
+                best[model.structure] = self.problem.evaluate(model)
         return list(best.values())
 
     def _evaluate(self, genes: list[Gene]) -> list[float]:
@@ -78,22 +75,21 @@ class Paper:
         def run(name: str) -> Array:
             space = self.library.spaces[name]
             values = space.values(np.array([point_of(node) for node in nodes[name]]))
-            return problem.flows(space.model, values)
+            return problem.simulate(space.model, values)[0]
 
-        blocks = self.workshop.map(problem, run, nodes)
+        blocks = self.fitter.runner.map(run, nodes)
         columns = {
             node: block[:, column]
             for block, group in zip(blocks, nodes.values(), strict=True)
             for column, node in enumerate(group)
         }
-        rows, step = len(problem.observed.series), problem.forcing.step_days
-        weather = problem.forcing.numbers[1:].reshape(-1, len(FORCING))[-rows:]
+        rows, step = len(problem.observed.series), problem.inputs.step_days
 
         def rate(gene: Gene) -> Array:
             if gene.symbol in OPERATIONS:
                 return np.asarray(OPERATIONS[gene.symbol](*map(rate, gene.children)))
-            if gene.symbol in ("P", "E"):
-                return weather[:, "PE".index(gene.symbol)]
+            if gene.symbol in SERIES:
+                return problem.inputs.series[SERIES[gene.symbol]][-rows:].astype(np.float32)
             return columns[gene] / step if gene.symbol else np.full(rows, gene.value, np.float32)
 
         losses: dict[Gene, float] = {}

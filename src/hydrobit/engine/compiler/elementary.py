@@ -26,12 +26,12 @@ def _series(x: Value, coefficients: Sequence[float]) -> Value:
 
 def log2(x: Value) -> Value:
     """For positive x, which is split into a power of two and a factor between √½ and √2."""
-    code, shift = x.code, _MANTISSA[x.code.bits]
+    code, shift = x.code, _MANTISSA[x.code.precision]
     pattern = code.cast("bitcast", x, code.whole)
-    exponent = code.binary("ashr", pattern - _ROOT_HALF[code.bits], shift)
+    exponent = code.binary("ashr", pattern - _ROOT_HALF[code.precision], shift)
     factor = code.cast("bitcast", pattern - code.binary("shl", exponent, shift), code.real)
     ratio = (factor - 1) / (factor + 1)
-    series = [2 * LOG2_E / (2 * k + 1) for k in range(_LOG_TERMS[code.bits])]
+    series = [2 * LOG2_E / (2 * k + 1) for k in range(_LOG_TERMS[code.precision])]
     # Adding a whole number to the pattern of a large float converts it, on any processor.
     large = code.number(1.5 * 2**shift)
     whole = code.cast("bitcast", exponent + code.cast("bitcast", large, code.whole), code.real)
@@ -40,13 +40,15 @@ def log2(x: Value) -> Value:
 
 def _exp2_parts(x: Value) -> tuple[Value, Value]:
     """A power of two, and the small rest for which 2**x = power * (1 + rest)."""
-    code, shift, bias = x.code, _MANTISSA[x.code.bits], _BIAS[x.code.bits]
+    code, shift, bias = x.code, _MANTISSA[x.code.precision], _BIAS[x.code.precision]
     x = code.minimum(code.maximum(x, 3 - bias), bias - 3)
     rounder = 1.5 * 2**shift + bias
     rounded = x + rounder
     fraction = x - (rounded - rounder)
     pattern = code.binary("shl", code.cast("bitcast", rounded, code.whole), shift)
-    series = [math.log(2) ** k / math.factorial(k) for k in range(1, _EXP_TERMS[code.bits] + 1)]
+    series = [
+        math.log(2) ** k / math.factorial(k) for k in range(1, _EXP_TERMS[code.precision] + 1)
+    ]
     return code.cast("bitcast", pattern, code.real), fraction * _series(fraction, series)
 
 
@@ -63,7 +65,7 @@ def tanh(x: Value) -> Value:
 
 def power(base: Value, exponent: Value) -> Value:
     """0 where the base is not positive."""
-    return base.code.select(base > SMALLEST[base.code.bits], exp2(exponent * log2(base)), 0)
+    return base.code.select(base > SMALLEST[base.code.precision], exp2(exponent * log2(base)), 0)
 
 
 def whole_power(base: Value, exponent: int) -> Value:

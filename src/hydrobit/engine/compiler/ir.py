@@ -70,11 +70,11 @@ Operand = Value | float
 class Code:
     """The body of one function. Comparisons with NaN are false."""
 
-    def __init__(self, lanes: int, bits: int) -> None:
-        self.lanes, self.bits = lanes, bits
-        self.scalar = "float" if bits == 32 else "double"
-        self.real, self.whole, self.mask = map(self._vector, (self.scalar, f"i{bits}", "i1"))
-        self.row = lanes * bits // 8
+    def __init__(self, lanes: int, precision: int) -> None:
+        self.lanes, self.precision = lanes, precision
+        self.scalar = "float" if precision == 32 else "double"
+        self.real, self.whole, self.mask = map(self._vector, (self.scalar, f"i{precision}", "i1"))
+        self.row = lanes * precision // 8
         self._scopes: list[tuple[list[str], dict[str, Value]]] = [([], {})]
         self._slots: list[str] = []
         self._declared: dict[str, None] = {}
@@ -84,8 +84,8 @@ class Code:
         return f"<{self.lanes} x {scalar}>" if self.lanes > 1 else scalar
 
     def function(self, name: str) -> str:
-        """The module text. A kernel takes its table, the first step and the count of steps."""
-        head = f"define void @{name}(ptr %table, i64 %start, i64 %count) nounwind {{"
+        """The module text. A kernel takes its table, the frame, a start and a count."""
+        head = f"define void @{name}(ptr %table, ptr %frame, i64 %start, i64 %count) nounwind {{"
         return "\n".join([*self._declared, head, *self._slots, *self._scopes[0][0], "ret void }"])
 
     def say(self, line: str) -> None:
@@ -113,7 +113,7 @@ class Code:
         return Value(self, value.name, value.type, len(self._scopes) - 1)
 
     def number(self, value: float) -> Value:
-        rounded = struct.unpack("f", struct.pack("f", value))[0] if self.bits == 32 else value
+        rounded = struct.unpack("f", struct.pack("f", value))[0] if self.precision == 32 else value
         return self._splat(self.real, self.scalar, f"0x{struct.pack('>d', rounded).hex()}")
 
     def _splat(self, kind: str, scalar: str, text: str) -> Value:
@@ -129,7 +129,7 @@ class Code:
             return self.number(value)
         if model.type == "i64":
             return self.index(int(value))
-        scalar = "i1" if model.type == self.mask else f"i{self.bits}"
+        scalar = "i1" if model.type == self.mask else f"i{self.precision}"
         return self._splat(model.type, scalar, str(int(value)))
 
     def binary(self, name: str, left: Value, right: Operand) -> Value:
@@ -161,7 +161,7 @@ class Code:
 
     def intrinsic(self, name: str, first: Value, *rest: Operand) -> Value:
         operands = [first, *(self.like(first, operand) for operand in rest)]
-        suffix = f"{f'v{self.lanes}' if self.lanes > 1 else ''}f{self.bits}"
+        suffix = f"{f'v{self.lanes}' if self.lanes > 1 else ''}f{self.precision}"
         head = f"{self.real} @llvm.{name}.{suffix}"
         self._declared[f"declare {head}({', '.join([self.real] * len(operands))})"] = None
         return self.pure(self.real, f"call {head}({', '.join(map(str, operands))})", *operands)

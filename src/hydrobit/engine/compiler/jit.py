@@ -5,13 +5,13 @@ import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm
 
 from hydrobit.engine.compiler.ir import Code
 
-Function = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64)
+Function = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64)
 _LOCK = threading.Lock()
 
 
@@ -47,17 +47,6 @@ class Processor:
         machine = self._machine()
         return str(machine.emit_assembly(self._module(machine, code.function("kernel"))))
 
-    def address(self, write: Callable[..., None], lanes: int, bits: int, *arguments: Any) -> int:
-        """The function that `write(code, *arguments)` writes, compiled on first use."""
-        key = (write, lanes, bits, *arguments)
-        if key not in self._addresses:
-            with _LOCK:
-                if key not in self._addresses:
-                    code = Code(lanes, bits)
-                    write(code, *arguments)
-                    self._addresses[key] = self._compile(code)
-        return self._addresses[key]
-
     def _compile(self, code: Code) -> int:
         if self._engine is None:
             self._passes_machine = self._machine()
@@ -69,6 +58,29 @@ class Processor:
         address = self._engine.get_function_address(name)
         self._engine.remove_module(module)
         return int(address)
+
+
+class Target(NamedTuple):
+    """What a function is compiled for: a processor, a count of lanes, and 32 or 64 bits."""
+
+    processor: Processor
+    lanes: int
+    precision: int
+
+    @property
+    def row_bytes(self) -> int:
+        return self.lanes * self.precision // 8
+
+    def address(self, write: Callable[..., None], *arguments: Any) -> int:
+        """The function that `write(code, *arguments)` writes, compiled on first use."""
+        key, known = (write, self.lanes, self.precision, *arguments), self.processor._addresses
+        if key not in known:
+            with _LOCK:
+                if key not in known:
+                    code = Code(self.lanes, self.precision)
+                    write(code, *arguments)
+                    known[key] = self.processor._compile(code)
+        return known[key]
 
 
 @cache

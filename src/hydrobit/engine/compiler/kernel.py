@@ -1,37 +1,60 @@
-"""The functions that are compiled: one for each element, and the two that connect them.
+"""The functions that are compiled: one for each element, and those that connect them.
 
-Every function reads its addresses from a table of 64-bit words. A stage's table holds the
-function itself, the words of `HEAD`, its input streams and its output streams.
+Each takes a table of 64-bit words that is fixed for a model, and the `FRAME` of the current run.
+The table holds the function itself, and then the word for each of its slots.
 """
+
+from typing import Literal
 
 from hydrobit.engine.compiler import solver
 from hydrobit.engine.compiler.ir import Code, Value
 from hydrobit.engine.compiler.lower import Lowering
-from hydrobit.models.element import FORCING, Lag
-from hydrobit.models.equations import Equations, names_in, parse
+from hydrobit.models.element import Lag
+from hydrobit.models.equations import Equations
+from hydrobit.models.formula import parse
 
 CHUNK = 128
 """Steps that one stage takes before the next, few enough that the streams stay in the cache."""
-HEAD = ("parameters", "state", "forcing", "taps", "fresh")
 NEGLIGIBLE = 1e-25
 """States below this become 0, since subnormal numbers are slow on some processors."""
+FRAME = ("block", "scratch", "index", "block_bytes", "steps", "fresh")
+"""The current block's parameters and state, the streams, and the block's number, among others.
+After these come the address and the stride in time of each input and output."""
+
+Slot = tuple[Literal["value", "state", "pending", "stream", "weights", "due", "taps"], str]
+"""The first three kinds are offsets into a block, the next three into the scratch memory."""
+_IN_BLOCK = ("value", "state", "pending")
 
 
-def state_rows(equations: Equations, taps: int) -> int:
-    """A stage's state is its states, then each lag's weights and pending outflows."""
-    return len(equations.initial) + len(equations.lags) * (2 * taps + CHUNK)
+def slots(equations: Equations, details: bool) -> list[Slot]:
+    """What a stage needs to be told. `details` adds its losses, gains and storages as streams."""
+    found: list[Slot] = [("value", name) for name in ("dt", *equations.parameters)]
+    found += [("state", name) for name in equations.initial]
+    for name in equations.lags:
+        found += [("pending", name), ("weights", name), ("due", name), ("taps", name)]
+    streams = (*equations.inputs, *equations.outputs, *equations.details * details)
+    return found + [("stream", name) for name in streams]
 
 
-def _word(code: Code, position: int, kind: str = "ptr") -> Value:
-    return code.load(code.at(Value(code, "%table", "ptr"), position, 8), kind)
+def _word(code: Code, where: str, position: int | Value, kind: str = "i64") -> Value:
+    return code.load(code.at(Value(code, f"%{where}", "ptr"), position, 8), kind)
 
 
-def write_stages(code: Code, group: tuple[Equations, ...], details: bool) -> None:
-    """One time loop for stages whose tables follow each other."""
-    stages, first_word = [], 0
-    for equations in group:
-        stages.append(_Stage(code, equations, details, first_word))
-        first_word += 1 + len(HEAD) + len(stages[-1].streams)
+def _frame(code: Code, name: str, kind: str = "i64") -> Value:
+    return _word(code, "frame", FRAME.index(name), kind)
+
+
+def write_stages(code: Code, group: tuple[tuple[Equations, bool], ...]) -> None:
+    """One time loop for stages whose slots follow each other."""
+    block, scratch = _frame(code, "block", "ptr"), _frame(code, "scratch", "ptr")
+    stages, position = [], 0
+    for equations, details in group:
+        places = {}
+        for slot in slots(equations, details):
+            word = _word(code, "table", position := position + 1)
+            base = block if slot[0] in _IN_BLOCK else scratch
+            places[slot] = word if slot[0] == "taps" else code.at(base, word, 1)
+        stages.append(_Stage(code, equations, details, places))
     with code.repeat(code.index("%count")) as step:
         for stage in stages:
             stage.advance(step)
@@ -42,124 +65,136 @@ def write_stages(code: Code, group: tuple[Equations, ...], details: bool) -> Non
 class _Stage:
     """Writes an element's code before, within and after the time loop."""
 
-    def __init__(self, code: Code, equations: Equations, details: bool, first_word: int) -> None:
-        self.code, self.equations = code, equations
-        parameters, state, self.forcing = (_word(code, first_word + i) for i in (1, 2, 3))
-        self.taps, fresh = (_word(code, first_word + i, "i64") for i in (4, 5))
-        self.outputs = equations.outputs + (equations.details if details else ())
-        count = len(equations.inputs) + len(self.outputs)
-        self.streams = [_word(code, first_word + 1 + len(HEAD) + i) for i in range(count)]
-
-        # The forcing array starts with the step's length.
-        values = {"dt": code.broadcast(code.load(self.forcing, code.scalar))}
-        values |= {n: code.load(code.at(parameters, i)) for i, n in enumerate(equations.parameters)}
+    def __init__(
+        self, code: Code, equations: Equations, details: bool, places: dict[Slot, Value]
+    ) -> None:
+        self.code, self.equations, self.places = code, equations, places
+        self.outputs = equations.outputs + equations.details * details
+        values = {name: code.load(at) for (kind, name), at in places.items() if kind == "value"}
         self.fixed = Lowering(code, values)
-        _compute(self.fixed, equations)
-        self.homes = {name: code.at(state, row) for row, name in enumerate(equations.initial)}
-        self.lags = {}
-        for number, name in enumerate(equations.lags):
-            weights = code.at(state, (self.taps * 2 + CHUNK) * number + len(self.homes))
-            self.lags[name] = weights, code.at(weights, self.taps)
+        for name in equations.phases[0]:
+            self.fixed.values[name] = self.fixed(equations.formulas[name])
         with code.when(code.index("%start") <= 0):
-            with code.when(fresh > 0):
+            with code.when(_frame(code, "fresh") > 0):
                 for name, first in equations.initial.items():
-                    code.store(self.homes[name], self.fixed(first))
+                    code.store(places["state", name], self.fixed(first))
             for name, lag in equations.lags.items():
-                _weigh(self.fixed, lag, self.lags[name][0], self.taps)
-        self.slots = {name: code.variable(code.load(home)) for name, home in self.homes.items()}
+                _weigh(self.fixed, lag, places["weights", name], places["taps", name])
+        for name in equations.lags:
+            due, taps = places["due", name], places["taps", name]
+            _copy(places["pending", name], due, taps)
+            with code.repeat(code.index("%count")) as step:
+                code.store(code.at(due, taps + step), code.number(0))
+        self.states = {n: code.variable(code.load(places["state", n])) for n in equations.initial}
 
     def advance(self, step: Value) -> None:
         code, equations, now = self.code, self.equations, self.fixed.given()
-        size = code.bits // 8
-        row = code.at(self.forcing, (code.index("%start") + step) * len(FORCING) + 1, size)
-        for column, name in enumerate(FORCING):
-            if name in equations.reads:
-                weather = code.load(code.at(row, column, size), code.scalar)
-                now.values[name] = code.broadcast(weather)
-        for name, stream in zip(equations.inputs, self.streams, strict=False):
-            now.values[name] = code.load(code.at(stream, step))
-        before = {name: code.load(slot) for name, slot in self.slots.items()}
+        for name in equations.inputs:
+            now.values[name] = code.load(code.at(self.places["stream", name], step))
+        before = {name: code.load(state) for name, state in self.states.items()}
+        now.values |= before
+        _, each_step, once_solved = equations.phases
+        for name in each_step:
+            if isinstance(formula := equations.formulas[name], Lag):
+                now.values[name] = self._delay(name, now.values[formula.source], step)
+            else:
+                now.values[name] = now(formula)
         if equations.implicit:
-            _compute(now, equations)
-            supply = parse(" + ".join(("inflow", *equations.gains)))
             storage = before[equations.storages[0]]
-            total = storage + now.values["dt"] * now(supply)
-            now.values |= solver.step(now, equations, storage, total)
-            _compute(now, equations)
-            after = {name: now.values[name] for name in self.slots}
+            total = storage + now.values["dt"] * now(equations.supply)
+            now = now.given(**solver.step(now, equations, storage, total))
+            for name in (name for name in once_solved if name not in now.values):
+                now.values[name] = now(equations.formulas[name])
+            after = {name: now.values[name] for name in self.states}
         else:
-            now.values |= before
-            _compute(now, equations)
-            for name, lag in equations.lags.items():
-                now.values[name] = _delay(now.values[lag.source], *self.lags[name], step, self.taps)
-                _compute(now, equations)
             after = {name: now(update) for name, update in equations.updates.items()}
-        for name, stream in zip(self.outputs, self.streams[len(equations.inputs) :], strict=True):
-            code.store(code.at(stream, step), (now.values | after)[name])
+        for name in self.outputs:
+            code.store(code.at(self.places["stream", name], step), (now.values | after)[name])
         for name, value in after.items():
-            code.store(self.slots[name], value)
+            code.store(self.states[name], value)
+
+    def _delay(self, name: str, source: Value, step: Value) -> Value:
+        """Spread this step's flux over the coming steps, and return what is due now."""
+        code, weights = self.code, self.places["weights", name]
+        due, taps = code.at(self.places["due", name], step), self.places["taps", name]
+        with code.when(code.every(source <= 0), holds=False), code.repeat(taps) as tap:
+            place = code.at(due, tap)
+            code.store(place, code.fma(code.load(code.at(weights, tap)), source, code.load(place)))
+        return code.load(due)
 
     def finish(self) -> None:
-        code, count = self.code, self.code.index("%count")
-        for name, slot in self.slots.items():
-            value = code.load(slot)
-            code.store(self.homes[name], code.select(abs(value) < NEGLIGIBLE, 0, value))
-        for _, pending in self.lags.values():
-            with code.repeat(self.taps) as tap:
-                code.store(code.at(pending, tap), code.load(code.at(pending, tap + count)))
-            with code.repeat(count) as tap:
-                code.store(code.at(pending, tap + self.taps), code.number(0))
+        code, places = self.code, self.places
+        for name, state in self.states.items():
+            value = code.load(state)
+            code.store(places["state", name], code.select(abs(value) < NEGLIGIBLE, 0, value))
+        for name in self.equations.lags:
+            rest = code.at(places["due", name], code.index("%count"))
+            _copy(rest, places["pending", name], places["taps", name])
 
 
-def _compute(lower: Lowering, equations: Equations) -> None:
-    """Add every formula whose ingredients are at hand."""
-    for name, formula in equations.formulas.items():
-        ready = name not in lower.values and names_in(formula) <= set(lower.values)
-        if ready and not isinstance(formula, Lag):
-            lower.values[name] = lower(formula)
+def _copy(source: Value, target: Value, rows: Value) -> None:
+    code = source.code
+    with code.repeat(rows) as row:
+        code.store(code.at(target, row), code.load(code.at(source, row)))
 
 
 def _weigh(fixed: Lowering, lag: Lag, weights: Value, taps: Value) -> None:
+    """The unit hydrograph: the share that arrives in each step."""
     code = fixed.code
     length = fixed.values[lag.time] * lag.span
-    slots = code.variable(code.number(0)), code.variable(code.number(0))
+    counted, so_far = code.variable(code.number(0)), code.variable(code.number(0))
     with code.repeat(taps) as tap:
-        steps, earlier = code.load(slots[0]) + 1, code.load(slots[1])
+        steps, earlier = code.load(counted) + 1, code.load(so_far)
         passed = steps * fixed.values["dt"] / length
         arrived = code.select(passed < 1, fixed.given(t=passed)(parse(lag.arrived)), 1)
         arrived = code.maximum(arrived, earlier)
         code.store(code.at(weights, tap), arrived - earlier)
-        code.store(slots[0], steps)
-        code.store(slots[1], arrived)
+        code.store(counted, steps)
+        code.store(so_far, arrived)
 
 
-def _delay(source: Value, weights: Value, pending: Value, step: Value, taps: Value) -> Value:
-    code = source.code
-    due = code.at(pending, step)
-    with code.when(code.every(source <= 0), holds=False), code.repeat(taps) as tap:
-        place = code.at(due, tap)
-        code.store(place, code.fma(code.load(code.at(weights, tap)), source, code.load(place)))
-    return code.load(due)
+Transfer = Literal["shared input", "input", "flux", "storage"]
 
 
-def write_copy(code: Code) -> None:
-    """Copy a stream, times a scale, into the result. Table: stream, result, stride, scale."""
-    stream, result, stride = _word(code, 1), _word(code, 2), _word(code, 3, "i64")
-    scale = code.broadcast(code.load(_word(code, 4), code.scalar))
+def write_transfer(code: Code, what: Transfer) -> None:
+    """Copy between a stream and an array of the caller's.
+
+    Its slots are the stream, the array's position in the frame, and the value of `dt`.
+    """
+    stream = code.at(_frame(code, "scratch", "ptr"), _word(code, "table", 1), 1)
+    position = _word(code, "table", 2)
+    array, stride = _word(code, "frame", position, "ptr"), _word(code, "frame", position + 1)
+    lanes = array if what == "shared input" else code.at(array, _frame(code, "index"))
+    dt = code.load(code.at(_frame(code, "block", "ptr"), _word(code, "table", 3), 1))
     with code.repeat(code.index("%count")) as step:
-        place = code.at(result, code.index("%start") + step, stride)
-        code.store(place, code.load(code.at(stream, step)) * scale)
+        inside, outside = code.at(stream, step), code.at(lanes, code.index("%start") + step, stride)
+        if what == "shared input":
+            value = code.load(outside, "double")
+            narrow = code.cast("fptrunc", value, "float") if code.precision == 32 else value
+            code.store(inside, code.broadcast(narrow))
+        elif what == "input":
+            code.store(inside, code.load(outside))
+        else:
+            code.store(outside, code.load(inside) * dt if what == "flux" else code.load(inside))
 
 
 def write_driver(code: Code) -> None:
-    """Run `%count` steps, chunk by chunk. Table: a word's offset for each of `%start` stages."""
-    steps = code.index("%count")
-    with code.loop() as (turn, finished):
-        first = turn * CHUNK
-        length = code.select(steps - first < CHUNK, steps - first, code.index(CHUNK))
-        with code.repeat(code.index("%start")) as stage:
-            table = Value(code, "%table", "ptr")
-            own = code.at(table, code.load(code.at(table, stage, 8), "i64"), 8)
-            code.say(f"call void {code.load(own, 'ptr').name}({own}, {first}, {length})")
-        # Leaving last lets a run of no steps set the initial state.
-        code.leave(finished, first + CHUNK >= steps)
+    """Run `%count` blocks from number `%start` on, each chunk by chunk through every function.
+
+    Its table holds the number of functions, and then the position of each one's table.
+    """
+    table, frame = Value(code, "%table", "ptr"), Value(code, "%frame", "ptr")
+    blocks, size, steps = _frame(code, "block", "ptr"), *(_frame(code, n) for n in FRAME[3:5])
+    with code.repeat(code.index("%count")) as number:
+        index = code.index("%start") + number
+        code.store(code.at(frame, FRAME.index("index"), 8), index)
+        code.store(code.at(frame, FRAME.index("block"), 8), code.at(blocks, index, size))
+        with code.loop() as (turn, finished):
+            first = turn * CHUNK
+            length = code.select(steps - first < CHUNK, steps - first, code.index(CHUNK))
+            with code.repeat(_word(code, "table", 0)) as call:
+                own = code.at(table, _word(code, "table", call + 1), 8)
+                function = code.load(own, "ptr").name
+                code.say(f"call void {function}({own}, {frame}, {first}, {length})")
+            # Leaving last lets a run of no steps set the initial state.
+            code.leave(finished, first + CHUNK >= steps)

@@ -7,8 +7,7 @@ import symengine
 
 from hydrobit.engine.compiler import elementary
 from hydrobit.engine.compiler.ir import Code, Value
-from hydrobit.errors import InputError
-from hydrobit.models.equations import Expression
+from hydrobit.models.formula import Expression
 
 _RELATIONS = {"StrictLessThan": "lt", "LessThan": "le", "Equality": "eq", "Unequality": "ne"}
 
@@ -57,11 +56,9 @@ class Lowering:
             case "tanh":
                 return elementary.tanh(self(arguments[0]))
             case "log":
-                positive = code.maximum(self(arguments[0]), elementary.SMALLEST[code.bits])
+                positive = code.maximum(self(arguments[0]), elementary.SMALLEST[code.precision])
                 return elementary.log2(positive) * (1 / elementary.LOG2_E)
-        raise InputError(
-            f"{formula} cannot be compiled. Use + - * / **, exp, log, sqrt, tanh, abs, min and max."
-        )
+        raise NotImplementedError(formula)
 
     def _outer_first(self, formulas: tuple[Expression, ...]) -> list[Value]:
         """In a fixed order, with those first that can be combined outside the loops."""
@@ -94,7 +91,7 @@ class Lowering:
         # A derivative's x**(m - 1) shares the costly x**m with the formula itself.
         lowered = [term for term in exponent.args if term.is_Integer and term < 0]
         if exponent.is_Add and lowered:
-            floor = code.maximum(self(base), elementary.SMALLEST[code.bits])
+            floor = code.maximum(self(base), elementary.SMALLEST[code.precision])
             inverse = elementary.whole_power(floor, int(lowered[0]))
             return self(base ** (exponent - lowered[0])) * inverse
         return elementary.power(self(base), self(exponent))

@@ -16,14 +16,14 @@ import symengine
 from hydrobit.engine.compiler import elementary
 from hydrobit.engine.compiler.ir import Value
 from hydrobit.engine.compiler.lower import Lowering
-from hydrobit.models.equations import Equations, Expression
+from hydrobit.models.equations import Equations
+from hydrobit.models.formula import Expression
+from hydrobit.models.laws import DRY
 
 SHORT_STEP = {32: 0.025, 64: 3e-4}
 """The relative change of any term over an accepted step. The error is about its cube."""
 RESOLUTION = {32: 3e-7, 64: 1e-15}
-DRY = {32: 1e-12, 64: 1e-30}
-"""The least storage at which laws are evaluated, in mm."""
-MOST_ROUNDS = 250
+MAX_ROUNDS = 250
 """A backstop for laws that give NaN. Bisection alone needs fewer."""
 
 
@@ -121,7 +121,7 @@ def _iterate(
     lower: Lowering, name: str, drains: Drains, dry: Drains, before: Value, total: Value, top: Value
 ) -> dict[str, Value]:
     """The fluxes at the root, and bounds on the new storage."""
-    code, dt, least = lower.code, lower.values["dt"], DRY[lower.code.bits]
+    code, dt, least = lower.code, lower.values["dt"], DRY[lower.code.precision]
     slots = [
         code.variable(first)
         for first in (code.maximum(code.minimum(before, top), least), code.number(0), top)
@@ -145,15 +145,15 @@ def _iterate(
 
         short = abs(bend * move + slope) < math.inf
         for rate in drains.bends:
-            gentle = abs(move * at(rate)) <= SHORT_STEP[code.bits]
+            gentle = abs(move * at(rate)) <= SHORT_STEP[code.precision]
             short &= gentle if rate in dry.bends else gentle | (at.values["inflow"] <= 0)
         for kink in drains.kinks:
             same = code.compare("eq", at(kink), lower.given(**{name: moved})(kink))
             short &= same if kink in dry.kinks else same | (at.values["inflow"] <= 0)
         above = excess > 0
         low, high = code.select(above, low, storage), code.select(above, storage, high)
-        done = short | (high - low <= code.fma(total, RESOLUTION[code.bits], least))
-        code.leave(converged, code.every(done) | (rounds >= MOST_ROUNDS))
+        done = short | (high - low <= code.fma(total, RESOLUTION[code.precision], least))
+        code.leave(converged, code.every(done) | (rounds >= MAX_ROUNDS))
 
         near, proposal = abs(move) <= storage * 0.15, code.variable(moved)
         with code.when(code.every(near | done), holds=False):

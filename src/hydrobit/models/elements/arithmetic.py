@@ -16,14 +16,14 @@ OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
 """On numbers, arrays and symbols alike. A difference stops at 0, and no divisor is 0."""
 
 
-def _term(name: str, summary: str, outflow: str, taken: str, **parameters: Parameter) -> Element:
+def _term(name: str, summary: str, outflow: str, **parameters: Parameter) -> Element:
     return Element(
         name=name,
         role=Role.ARITHMETIC,
         summary=summary,
         source="Chadalawada and Babovic (2019)",
-        formulas={"outflow": outflow, "imbalance": f"outflow - ({taken})"},
-        gains=("imbalance",),
+        formulas={"outflow": outflow},
+        conserves_water=False,
         parameters=parameters,
         searched=False,
     )
@@ -31,8 +31,7 @@ def _term(name: str, summary: str, outflow: str, taken: str, **parameters: Param
 
 def _operator(name: str, sign: str) -> Element:
     outflow = f"max({OPERATIONS[sign](*symengine.symbols('left right'))}, 0)"
-    # Both operands receive the whole inflow, so it has entered the balance twice.
-    return _term(name, f"left {sign} right, in mm a day", outflow, "left + right - inflow")
+    return _term(name, f"left {sign} right, in mm a day", outflow)
 
 
 SUM = _operator("sum", "+")
@@ -41,7 +40,5 @@ PRODUCT = _operator("product", "*")
 RATIO = _operator("ratio", "/")
 SIGNS = {SUM: "+", DIFFERENCE: "-", PRODUCT: "*", RATIO: "/"}
 
-CONSTANT = _term(
-    "constant", "A number", "value", "inflow", value=Parameter("Value", "mm/d", 0, 10, 1)
-)
-POTENTIAL = _term("potential", "The series of potential evaporation", "pet", "inflow")
+CONSTANT = _term("constant", "A number", "value", value=Parameter("Value", "mm/d", 0, 10, 1))
+POTENTIAL = _term("potential", "The series of potential evaporation", "pet")

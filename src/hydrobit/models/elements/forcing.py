@@ -1,14 +1,14 @@
 """Corrections to the weather."""
 
-from hydrobit.models.element import Element, Option, Parameter, Role
+from hydrobit.models.element import Element, Option, Parameter, Role, share
 
 _WAVE = "max(1 + summer_swing * summer + autumn_swing * autumn, 0)"
 
 
 def _swings(spread: float) -> dict[str, Parameter]:
     return {
-        "summer_swing": Parameter("Excess in June over the mean", "-", -1, 1, 0, spread=spread),
-        "autumn_swing": Parameter("Excess in September", "-", -1, 1, 0, spread=spread),
+        "summer_swing": share("Excess in June over the mean", -1, 1, 0, spread=spread),
+        "autumn_swing": share("Excess in September", -1, 1, 0, spread=spread),
     }
 
 
@@ -26,7 +26,7 @@ PRECIPITATION = Element(
     gains=("correction",),
     parameters={
         "factor": Parameter("True over measured", "-", 0.5, 2, 1, log=True),
-        "exponent": Parameter("Growth with intensity", "-", -0.4, 0.4, 0, spread=0.15),
+        "exponent": share("Growth with intensity", -0.4, 0.4, 0, spread=0.15),
         **_swings(0.06),
     },
     options={
@@ -51,7 +51,7 @@ EVAPORATION = Element(
     parameters={
         "factor": Parameter("Demand over potential evaporation", "-", 0.1, 3, 1, spread=0.1),
         "mean": Parameter("Yearly mean demand", "mm/d", 0.1, 8, 1.8, log=True),
-        "dormancy": Parameter("Share of demand lost without leaves", "-", -1, 1, 0.2, off=0),
+        "dormancy": share("Share of demand lost without leaves", -1, 1, 0.2, off=0),
         "leaf_point": Parameter("Warmth at which leaves come out", "°C", -5, 20, 8),
         "leaf_time": Parameter("Time over which warmth builds", "d", 3, 120, 20, log=True),
         **_swings(0.12),
@@ -75,7 +75,7 @@ EVAPORATION = Element(
             {"unmet_demand": f"mean * {_WAVE}"},
             group="season",
             parameters=_swings(0.5),
-            searched=False,
+            stands_in_for="pet",
         ),
     },
 )

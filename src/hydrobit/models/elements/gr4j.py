@@ -32,6 +32,7 @@ PRODUCTION = Element(
     updates={"storage": "kept"},
     losses=("evaporation",),
     parameters={"x1": Parameter("Production capacity", "mm", 10, 5000, 350, log=True)},
+    processes=("interception", "soil"),
     prefixed=False,
 )
 
@@ -62,5 +63,6 @@ ROUTING = Element(
         "x3": Parameter("Routing capacity", "mm", 1, 2000, 40, log=True),
         "x4": Parameter("Base of the unit hydrograph", "d", 0.04, 12, 1.5, log=True, most=366),
     },
+    processes=("exchange", "lag", "store"),
     prefixed=False,
 )

@@ -1,7 +1,7 @@
 """HBV as in HBV-light: one elevation zone and the standard response routine."""
 
 from hydrobit.models import laws
-from hydrobit.models.element import Element, Lag, Parameter, Role
+from hydrobit.models.element import Element, Lag, Parameter, Role, share
 
 _SOURCE = "Seibert and Vis (2012)"
 
@@ -28,9 +28,10 @@ SNOW = Element(
         "TT": Parameter("Threshold temperature", "°C", -3, 3, 0),
         "CFMAX": Parameter("Melt per degree", "mm/°C/d", 0.5, 10, 3, log=True),
         "SFCF": Parameter("Snowfall correction", "-", 0.4, 1.6, 1),
-        "CFR": Parameter("Refreezing over melt", "-", 0, 0.1, 0.05),
-        "CWH": Parameter("Liquid water held per mm of snow", "-", 0, 0.2, 0.1),
+        "CFR": share("Refreezing over melt", 0, 0.1, 0.05),
+        "CWH": share("Liquid water held per mm of snow", 0, 0.2, 0.1),
     },
+    processes=("snow",),
     prefixed=False,
     searched=False,
 )
@@ -53,9 +54,10 @@ SOIL = Element(
     losses=("evaporation",),
     parameters={
         "FC": Parameter("Field capacity", "mm", 20, 1500, 250, log=True),
-        "LP": Parameter("Wetness above which evaporation is potential", "-", 0.2, 1, 0.7),
+        "LP": share("Wetness above which evaporation is potential", 0.2, 1, 0.7),
         "BETA": Parameter("Shape of the recharge law", "-", 0.5, 8, 2.5, log=True),
     },
+    processes=("soil",),
     prefixed=False,
 )
 
@@ -85,6 +87,7 @@ RESPONSE = Element(
         "K2": Parameter("Recession of the lower box", "1/d", 5e-4, 0.2, 0.02, log=True, most=1),
         "MAXBAS": Parameter("Base of the triangle", "d", 1 / 1440, 7, 2, duration=True, most=366),
     },
+    processes=("groundwater", "lag", "store"),
     prefixed=False,
     searched=False,
 )

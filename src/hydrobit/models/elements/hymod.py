@@ -1,7 +1,7 @@
 """The five-parameter HYMOD."""
 
 from hydrobit.models import laws
-from hydrobit.models.element import Element, Parameter, Role
+from hydrobit.models.element import Element, Parameter, Role, share
 
 _SOURCE = "Boyle (2001); Wagener et al. (2001)"
 
@@ -28,6 +28,7 @@ SOIL = Element(
         "cmax": Parameter("Largest capacity", "mm", 1, 2000, 350, log=True, spread=0.15),
         "bexp": Parameter("Spread of capacities", "-", 0.02, 3, 0.4, log=True),
     },
+    processes=("soil",),
     prefixed=False,
 )
 
@@ -51,10 +52,11 @@ ROUTING = Element(
         **{name: f"in_{name} * (1 - quick_share)" for name in ("first", "second", "third")},
     },
     parameters={
-        "alpha": Parameter("Share of quick flow", "-", 0.01, 0.99, 0.6),
+        "alpha": share("Share of quick flow", 0.01, 0.99, 0.6),
         "Rs": Parameter("Recession of the slow store", "1/d", 5e-4, 0.2, 0.02, log=True, most=1),
         "Rq": Parameter("Recession of the quick stores", "1/d", 0.1, 0.99, 0.6, most=1),
     },
+    processes=("cascade", "groundwater", "split"),
     prefixed=False,
     searched=False,
 )

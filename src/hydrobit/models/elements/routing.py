@@ -1,7 +1,7 @@
 """Splits, lags and the channel."""
 
 from hydrobit.models import laws
-from hydrobit.models.element import Element, Lag, Option, Parameter, Role
+from hydrobit.models.element import Element, Lag, Option, Parameter, Role, share
 
 SPLIT = Element(
     name="split",
@@ -10,7 +10,7 @@ SPLIT = Element(
     source="Fenicia et al. (2011)",
     formulas={"first": "share * inflow", "second": "inflow - first"},
     outflows=("first", "second"),
-    parameters={"share": Parameter("Share of the first branch", "-", 0, 1, 0.4, spread=0.4)},
+    parameters={"share": share("Share of the first branch", 0, 1, 0.4, spread=0.4)},
 )
 
 
@@ -35,6 +35,18 @@ LAG = Element(
         "falling": _shape("A falling half-triangle", "1 - (1 - t)**2"),
         "late": _shape("Nearly all at the end, as a pure delay", "t**5"),
     },
+)
+
+ZONES = Element(
+    name="zones",
+    role=Role.JUNCTION,
+    summary="Runs its branch in zones of given heights and areas, with shared parameters",
+    source="Bergström (1976)",
+    formulas={"air": "temperature - lapse_rate * rise / 1000"},
+    outflows=("air",),
+    inputs={"rise": "m"},
+    parameters={"lapse_rate": Parameter("Cooling with height", "°C/km", 3, 9, 6)},
+    searched=False,
 )
 
 EXCHANGE = Element(

@@ -1,6 +1,6 @@
 """Snow."""
 
-from hydrobit.models.element import Element, Option, Parameter, Role
+from hydrobit.models.element import Element, Option, Parameter, Role, share
 
 _QUINTILES = ("-1.2816", "-0.5244", "0", "0.5244", "1.2816")  # Mid-band normal quantiles.
 
@@ -33,14 +33,16 @@ SNOW = Element(
         "melt_point": Parameter("Temperature at which melt starts", "°C", -4, 5, 0),
         "melt_factor": Parameter("Melt per degree", "mm/°C/d", 0.5, 12, 3, log=True),
         "spread": Parameter("Spread of temperature with height", "°C", 0, 7, 1.5, off=0),
-        "radiation": Parameter("Excess of melt in June over the mean", "-", -1, 1, 0.2, off=0),
+        "radiation": share("Excess of melt in June over the mean", -1, 1, 0.2, off=0),
         "full_cover": Parameter("Pack that covers 63%", "mm", 1, 1000, 25, log=True, off=1),
         "inertia": Parameter("Time for the pack to warm", "d", 0.1, 20, 0.5, log=True, off=0.1),
-        "retention": Parameter("Liquid water held per mm of snow", "-", 0, 0.4, 0.04, off=0),
+        "retention": share("Liquid water held per mm of snow", 0, 0.4, 0.04, off=0),
         "catch": Parameter("True over measured snowfall", "-", 0.4, 2.5, 1, log=True, spread=0.08),
         "lapse_rate": Parameter("Cooling with height", "°C/km", 3, 9, 6),
         **{
-            f"rise_{band}": Parameter(f"Band {band} above the mean height", "m", -4e3, 4e3, 0)
+            f"rise_{band}": Parameter(
+                f"Band {band} above the mean height", "m", -4e3, 4e3, 0, given=True
+            )
             for band in "abcde"
         },
     },
@@ -101,7 +103,7 @@ WINTER = Element(
     },
     updates={"pack": "available - melted"},
     parameters={
-        "solid_share": Parameter("Share that falls as snow in deep winter", "-", 0, 1, 0.4, off=0),
+        "solid_share": share("Share that falls as snow in deep winter", 0, 1, 0.4, off=0),
         "mild": Parameter("Log-odds of rain, in the yearly mean", "-", -6, 10, 1.5),
         "mild_summer": Parameter("Their excess in June", "-", -10, 10, 4, spread=0.4),
         "mild_autumn": Parameter("Their excess in September", "-", -10, 10, 2, spread=0.4),
@@ -109,4 +111,6 @@ WINTER = Element(
         "melt_summer": Parameter("Log of its excess in June", "-", -4, 4, 1),
         "melt_autumn": Parameter("Log of its excess in September", "-", -4, 4, 0),
     },
+    processes=("snow",),
+    stands_in_for="temperature",
 )

@@ -1,7 +1,7 @@
 """The canopy, the surface and the soil: where rain is divided into runoff and evaporation."""
 
 from hydrobit.models import laws
-from hydrobit.models.element import Element, Option, Parameter, Role
+from hydrobit.models.element import Element, Option, Parameter, Role, share
 
 INTERCEPTION = Element(
     name="interception",
@@ -39,7 +39,7 @@ INFILTRATION = Element(
         "capacity": Parameter(
             "Fastest infiltration", "mm/d", 5, 3000, 150, log=True, off=3000, spread=0.15
         ),
-        "sealed": Parameter("Share of the ground that frost seals", "-", 0, 1, 0.15, off=0),
+        "sealed": share("Share of the ground that frost seals", 0, 1, 0.15, off=0),
         "frost_point": Parameter("Ground temperature that seals half of it", "°C", -10, 6, -2),
         "frost_time": Parameter("Time for the ground to cool", "d", 3, 120, 25, log=True),
     },
@@ -59,8 +59,8 @@ def _shape(typical: float) -> Parameter:
     return Parameter("Shape of the runoff law", "-", 0.001, 10, typical, log=True, spread=0.2)
 
 
-def _runoff(summary: str, share: str, shape: float = 2.5) -> Option:
-    return Option(summary, {"share": share}, group="law", parameters={"shape": _shape(shape)})
+def _runoff(summary: str, law: str, shape: float = 2.5) -> Option:
+    return Option(summary, {"share": law}, group="law", parameters={"shape": _shape(shape)})
 
 
 SOIL = Element(
@@ -83,11 +83,11 @@ SOIL = Element(
         "smoothing": Parameter(
             "Wetness that limits evaporation", "-", 0.01, 10, 0.25, log=True, spread=0.45
         ),
-        "initial": Parameter("Wetness at the start", "-", 0, 1, 0.5),
+        "initial": share("Wetness at the start", 0, 1, 0.5),
         "drainage": Parameter("Drainage when full", "mm/d", 1e-6, 2, 0.05, log=True, off=1e-3),
         "sensitivity": Parameter("Effect of intensity", "d/mm", 0, 0.1, 0.01, off=0, spread=0.15),
         "steepness": Parameter("Steepness of the runoff law", "-", 1, 30, 7, log=True),
-        "midpoint": Parameter("Wetness at which runoff rises fastest", "-", 0.1, 1, 0.85),
+        "midpoint": share("Wetness at which runoff rises fastest", 0.1, 1, 0.85),
         "percolation": Parameter("Percolation when full", "mm/d", 0.02, 50, 3, True, off=0.02),
         "percolation_exponent": Parameter("Its growth with wetness", "-", 1, 16, 5, log=True),
     },

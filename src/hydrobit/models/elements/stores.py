@@ -1,7 +1,11 @@
 """Stores that carry runoff to the river."""
 
+from dataclasses import replace
+
 from hydrobit.models import laws
 from hydrobit.models.element import Element, Option, Parameter, Role
+
+_RATE = Parameter("Outflow at 1 mm", "mm^(1-exponent)/d", 1e-4, 10, 0.05, log=True)
 
 FAST = Element(
     name="fast",
@@ -11,12 +15,16 @@ FAST = Element(
     storages={"storage": "0"},
     formulas={"outflow": f"rate * {laws.power('storage', 'exponent')}"},
     parameters={
-        "rate": Parameter("Outflow at 1 mm", "mm^(1-exponent)/d", 1e-4, 10, 0.05, log=True),
+        "rate": _RATE,
         "exponent": Parameter("Growth with storage", "-", 0.1, 10, 1.5, log=True, off=1),
         "smoothing": Parameter("Storage that limits evaporation", "mm", 0.01, 2, 0.5, log=True),
     },
     options={
-        "linear": Option("Outflow in proportion to storage", {"outflow": "rate * storage"}),
+        "linear": Option(
+            "Outflow in proportion to storage",
+            {"outflow": "rate * storage"},
+            parameters={"rate": replace(_RATE, unit="1/d")},
+        ),
         "evaporating": Option(
             "Evaporates",
             {"evaporation": f"demand * {laws.tessier('storage', 'smoothing')}"},
@@ -55,6 +63,7 @@ _LEAKING = Option(
     "Loses water to deep groundwater",
     {"leakage": "leak * storage / (storage + 5)"},
     losses=("leakage",),
+    processes=("exchange",),
 )
 _LOSSES = {
     "reach": Parameter(

@@ -66,7 +66,7 @@ def read_stamps(table: Table, options: Options) -> Stamps | None:
     elif columns[0].is_numeric or columns[0].text().str.fullmatch(r"[0-9]+(\.[0-9]+)?").all():
         clock = _from_numbers(table, columns[0])
     else:
-        clock, offsets = _from_text(table, columns[0], options.date_order)
+        clock, offsets = _from_text(table, columns[0], options.get("date_order"))
 
     times = [column for column in table.likely("clock") if column not in columns]
     if times and not (clock % DAY).any() and not pd.Index(clock).is_unique:
@@ -82,7 +82,7 @@ def read_stamps(table: Table, options: Options) -> Stamps | None:
 
 
 def _date_columns(table: Table, options: Options) -> list[Column]:
-    if options.date is not None and (named := table.named(str(options.date))):
+    if options.get("date") is not None and (named := table.named(str(options.get("date")))):
         return named[:1]
     unnamed = [column for column in table.columns if not roles(column.header)]
     for column in table.likely("date"):

@@ -3,7 +3,6 @@
 import io
 import re
 from collections import Counter
-from dataclasses import fields
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ from hydrobit.records.formats.agencies import is_ptq
 from hydrobit.records.formats.sources import as_text, content_of
 from hydrobit.records.formats.table import Table, from_frame
 from hydrobit.records.options import Options
+from hydrobit.records.record import ATTRIBUTE
 
 Catchments = dict[str, tuple[tuple[Path, ...], dict[str, Any]]]
 
@@ -39,7 +39,7 @@ def catchments(path: str | Path, forcing: str | None = None) -> Catchments:
     found = _in_folder(path, forcing) if path.is_dir() else _in_manifest(path)
     if not found:
         raise InputError(f"{path} holds no catchment's files. Give a folder of tables.")
-    facts = cache(_attributes)
+    facts = cache(attribute_table)
     return {
         name: (with_companions(files), side_facts(files[0], facts) | options)
         for name, (files, options) in sorted(found.items())
@@ -48,16 +48,16 @@ def catchments(path: str | Path, forcing: str | None = None) -> Catchments:
 
 def choose(folder: Path, options: Options) -> tuple[tuple[Path, ...], dict[str, Any]]:
     """The one catchment of a folder that the options ask for."""
-    found = catchments(folder, options.forcing)
+    found = catchments(folder, options.get("forcing"))
     names = list(found)
-    if options.gauge is not None:
-        gauge = str(options.gauge).lstrip("0")
-        names = [n for n in names if n == options.gauge] or [
+    if options.get("gauge") is not None:
+        gauge = str(options.get("gauge")).lstrip("0")
+        names = [n for n in names if n == options.get("gauge")] or [
             n for n in names if gauge in (n.lstrip("0"), n.rpartition("_")[2].lstrip("0"))
         ]
     if len(names) != 1:
         shown = ", ".join(list(found)[:5]) + ", ..." * (len(found) > 5)
-        cause = "several catchments" if names else f"no gauge {options.gauge}"
+        cause = "several catchments" if names else f"no gauge {options['gauge']}"
         raise InputError(f"{folder} holds {cause}. Choose with --gauge from: {shown}.")
     return found[names[0]]
 
@@ -134,16 +134,21 @@ def _first(table: Table, *names: str) -> Any:
 
 
 def _facts(table: Table) -> list[dict[str, Any]]:
-    """Each row's area and latitude, where it has them."""
+    """Each row's area, latitude and attributes, where it has them."""
     columns = {
         "area": _first(table, "area", "area_km2", "area_gages2"),
         "latitude": _first(table, "latitude", "lat", "gauge_lat"),
     }
+    columns |= {c.header: c for c in table.columns if re.fullmatch(ATTRIBUTE, c.header)}
     values = {name: table.numbers(column) for name, column in columns.items() if column}
-    return [
-        {name: float(numbers[row]) for name, numbers in values.items() if ~np.isnan(numbers[row])}
-        for row in range(len(table))
-    ]
+    found: list[dict[str, Any]] = []
+    for row in range(len(table)):
+        known = {name: float(each[row]) for name, each in values.items() if ~np.isnan(each[row])}
+        place: dict[str, Any] = {
+            name: known.pop(name) for name in ("area", "latitude") if name in known
+        }
+        found.append(place | {"attribute": known} if known else place)
+    return found
 
 
 def _in_manifest(path: Path) -> Catchments:
@@ -152,7 +157,7 @@ def _in_manifest(path: Path) -> Catchments:
         raise InputError(
             f"{path} is not a manifest. Give a folder, or a table of file, area and latitude."
         )
-    words = {field.name for field in fields(Options)} - {"area", "latitude", "fill"} | {"name"}
+    words = {*Options.__annotations__, "name"} - {"area", "latitude", "fill", "input", "attribute"}
     extra = {name: list(column.text()) for name in words if (column := _first(table, name))}
     found: Catchments = {}
     for row, (file, facts) in enumerate(zip(files.text(), _facts(table), strict=True)):
@@ -169,13 +174,14 @@ def _in_manifest(path: Path) -> Catchments:
     return found
 
 
-def _attributes(path: Path) -> dict[str, dict[str, Any]]:
+def attribute_table(path: Path) -> dict[str, dict[str, Any]]:
+    """The options that a table gives for each of its gauges."""
     table = _list(path)
-    gauges = _first(table, "gauge_id")
+    gauges = _first(table, "gauge_id", "id", "name")
     return dict(zip(gauges.text(), _facts(table), strict=True)) if gauges else {}
 
 
-def side_facts(path: Path, attributes: Any = _attributes) -> dict[str, Any]:
+def side_facts(path: Path, attributes: Any = attribute_table) -> dict[str, Any]:
     """Area and latitude from the table of attributes that a data set keeps near its series."""
     if match := _CAMELS.match(path.name):
         gauge = match[1]

@@ -5,6 +5,7 @@ import unicodedata
 from functools import lru_cache
 
 from hydrobit.records.units import parse_unit
+from hydrobit.records.variables import VARIABLES
 
 # Groups before a bar are preferred to those after it. Two columns of one group are ambiguous.
 _SYNONYMS = {
@@ -18,23 +19,11 @@ _SYNONYMS = {
     "minute": "minute min mi",
     "zone": "tzcd timezone tz",
     "gauge": "gaugeid gauge siteno site siteid station stationid basin basinid catchment id",
-    "precipitation": "precipitation | p pr prcp prec precip precipitations ppt pcp tp ptot rr"
-    " niederschlag precipitacion precipitazione precipitacao neerslag"
-    " | rain rainfall pluie regen lluvia chuva",
-    "pet": "pet | potentialevaporationfaopenmanmonteith | potentialevaporation"
-    " potentialevapotranspiration potentialevaporationera5land potevap potet pe pev et0 eto etp"
-    " etpot epot ep etref refet referenceet referenceevapotranspiration petsim pethargreaves"
-    " petoudin petpm petfao evspsblpot | turc oudin penman hargreaves makkink hamon"
-    " | e et evap evaporation evapotranspiration verdunstung",
-    "temperature": "temperature | t temp tmean tavg tave tair ta tas tm tg t2m tmp tmoy"
-    " temperatur temperatura",
     "minimum temperature": "tmin tn tasmin mint tempmin mintemp temperaturemin mintemperature"
     " minimumtemperature",
     "maximum temperature": "tmax tx tasmax maxt tempmax maxtemp temperaturemax maxtemperature"
     " maximumtemperature",
-    "discharge": "discharge | dischargespec specificdischarge qspec | q qobs flow streamflow"
-    " runoff riverflow riverdischarge dischargevol debit abfluss durchfluss caudal portata vazao",
-}
+} | {name: f"{name} | {known.synonyms}" for name, known in VARIABLES.items()}
 _RANKS = {
     role: {name: rank for rank, group in enumerate(groups.split("|")) for name in group.split()}
     for role, groups in _SYNONYMS.items()

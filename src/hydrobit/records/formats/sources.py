@@ -14,14 +14,14 @@ from hydrobit.records.formats import agencies
 from hydrobit.records.formats.names import roles
 from hydrobit.records.formats.table import Table, from_frame
 from hydrobit.records.formats.text import parse_text
-from hydrobit.records.options import Options
+from hydrobit.records.options import Options, named_columns
 
 MAX_BYTES = 2 * 10**9
 
 
 def open_table(source: Any, options: Options, names: Sequence[str] = ()) -> Table:
     if isinstance(source, Path):
-        table = _from_file(source, options, [*names, *options.column_names])
+        table = _from_file(source, options, [*names, *named_columns(options).values()])
     elif isinstance(source, pd.DataFrame | pd.Series):
         table = from_frame(pd.DataFrame(source), "the DataFrame")
     elif hasattr(source, "data_vars"):
@@ -75,7 +75,7 @@ def _from_file(path: Path, options: Options, names: Sequence[str]) -> Table:
     if not content.isascii():
         content = as_text(content).encode()
     content, first_row = agencies.add_header(content)
-    table = parse_text(content, source, names, options.decimal, first_row)
+    table = parse_text(content, source, names, options.get("decimal"), first_row)
     agencies.interpret(table, path)
     return table
 
@@ -99,19 +99,19 @@ def _from_workbook(content: bytes, source: str, options: Options, names: Sequenc
         _check_size(source, sum(part.file_size for part in archive.infolist()))
     with _damaged(source, "xlsx"), pd.ExcelFile(io.BytesIO(content), engine="openpyxl") as book:
         sheets = [str(name) for name in book.sheet_names]
-        if options.sheet is not None and options.sheet not in sheets:
-            raise unknown("sheet", options.sheet, sheets)
+        if (chosen := options.get("sheet")) is not None and chosen not in sheets:
+            raise unknown("sheet", chosen, sheets)
         for sheet in book.book.worksheets:
             _check_size(source, 8 * (sheet.max_row or 1) * (sheet.max_column or 1))
         grids = {
             name: pd.read_excel(book, name, header=None, dtype=object)
-            for name in ([options.sheet] if options.sheet else sheets)
+            for name in ([chosen] if chosen else sheets)
         }
     tables, faults = {}, []
     for name, grid in grids.items():
         text = grid.replace(r"\s", " ", regex=True).to_csv(sep="\t", header=False, index=False)
         try:
-            tables[name] = parse_text(text.encode(), source, names, options.decimal)
+            tables[name] = parse_text(text.encode(), source, names, options.get("decimal"))
         except InputError as error:
             faults.append(error)
     if not tables:
@@ -133,19 +133,19 @@ def _from_dataset(data: Any, source: str, options: Options) -> Table:
     times = [
         name
         for name in data.dims
-        if name == options.date or data[name].dtype.kind == "M" or "date" in roles(str(name))
+        if name == options.get("date") or data[name].dtype.kind == "M" or "date" in roles(str(name))
     ]
     if not times:
         raise InputError(f"{source} has no dimension of time. Name it with --date.")
     time = times[0]
     for dimension in set(data.dims) - {time}:
         labels = [str(label).lstrip("0") for label in data[dimension].to_numpy().astype(str)]
-        if options.gauge is not None and str(options.gauge).lstrip("0") in labels:
-            data = data.isel({dimension: labels.index(str(options.gauge).lstrip("0"))})
+        if options.get("gauge") is not None and str(options.get("gauge")).lstrip("0") in labels:
+            data = data.isel({dimension: labels.index(str(options.get("gauge")).lstrip("0"))})
     data = data.squeeze([name for name, size in data.sizes.items() if size == 1 and name != time])
     series = {str(name): v for name, v in data.variables.items() if v.dims == (time,)}
     for name, variable in data.data_vars.items():
-        wanted = roles(str(name)) or name in options.column_names
+        wanted = roles(str(name)) or name in named_columns(options).values()
         if wanted and time in variable.dims and variable.ndim > 1:
             raise InputError(
                 f"{source}: {name!r} has the dimensions {variable.dims}. Choose one of its "

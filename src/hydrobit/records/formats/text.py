@@ -34,10 +34,6 @@ _TOKEN = re.compile(
     rf'"[^"]*"|(?:{_DAY})(?: {_TIME})?(?!\S)|\S+ [(\[][^()\[\]]{{1,40}}[)\]]|\S+', re.I
 )
 _COMMENT = r"(?:#(?![A-Z/0]+[!?]|N/A)|```|//|%)"
-# Before 3.1, pandas rounds the last digit unless it is asked not to.
-EXACT: dict[str, Any] = {"float_precision": "round_trip"}
-if tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1):
-    EXACT = {}
 
 
 @dataclass(frozen=True)
@@ -282,7 +278,7 @@ def _cells(
     content: bytes, offset: int, separator: str, layout: _Layout, table: Table, first_row: int
 ) -> pd.DataFrame:
     width = max(len(layout.header), *map(len, layout.sample))
-    keywords: dict[str, Any] = dict(EXACT)
+    keywords: dict[str, Any] = {}
     if "d" in layout.kinds:
         place = layout.kinds.index("d")
         stamps = [cell for row in layout.sample for cell in row[place : place + 1]]
@@ -305,11 +301,12 @@ def _cells(
                 skipinitialspace=b'"' in content,
                 **keywords,
             )
-        except (ValueError, pd.errors.ParserWarning) as error:
-            if "EOF inside" in str(error):
+        except (ValueError, pd.errors.ParserWarning):
+            if content.count(b'"', offset) % 2:
                 raise InputError(f"{table.source} has a quotation mark that never ends.") from None
-            line = re.search(r"line (\d+)", str(error))
-            raise _too_wide(table.source, first_row + (int(line[1]) - 1 if line else 0)) from None
+            lines = content[offset:].decode(errors="replace").split("\n")
+            wide = (n for n, line in enumerate(lines) if len(_split(line, separator)) > width)
+            raise _too_wide(table.source, first_row + next(wide, 0)) from None
     if table.decimal == ",":
         # pandas parses in chunks, so a column of text may hold numbers that are already read.
         for name in frame.columns[frame.dtypes == "object"]:

@@ -1,0 +1,126 @@
+"""The edits that make one tree from another. They keep as many parameter values as they can."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from random import Random
+
+from hydrobit.models.element import Element, Role
+from hydrobit.models.elements.routing import SPLIT
+from hydrobit.models.model import Model
+from hydrobit.models.tree import Chain, Part, part
+
+Edit = Callable[[Chain], Chain]
+WEIGHTS = {"add": 9, "option": 7, "remove": 1.5, "swap": 2, "branch": 1.5, "rewire": 1, "cross": 3}
+
+
+def _chains(chain: Chain) -> Iterator[tuple[Chain, Edit]]:
+    """Every chain of the tree, with a function that puts another in its place."""
+    yield chain, lambda new: new
+    for index, item in enumerate(chain):
+        for side, branch in enumerate(item.branches):
+            for inner, put in _chains(branch):
+
+                def outer(new: Chain, i: int = index, s: int = side, put: Edit = put) -> Chain:
+                    branches = (*chain[i].branches[:s], put(new), *chain[i].branches[s + 1 :])
+                    return (*chain[:i], altered(chain[i], branches=branches), *chain[i + 1 :])
+
+                yield inner, outer
+
+
+def altered(
+    item: Part, options: Sequence[str] | None = None, branches: Sequence[Chain] | None = None
+) -> Part:
+    """The part with other options or branches. Branches are added or dropped to fit."""
+    chosen = item.options if options is None else tuple(options)
+    empty = item if item.zones else part(item.element, chosen)
+    count, parameters = len(empty.branches), empty.equations.parameters
+    kept = (*(item.branches if branches is None else branches), *[()] * count)[:count]
+    values = {n: v for n, v in item.values if parameters.get(n) == item.equations.parameters[n]}
+    return part(item.element, chosen, kept, values, item.zones)
+
+
+def with_option(item: Part, option: str) -> Part:
+    options = item.element.options
+    group = options[option].group
+    others = [name for name in item.options if not group or options[name].group != group]
+    return altered(item, [*others, option])
+
+
+def reductions(model: Model) -> Iterator[tuple[str, Model]]:
+    """The model less each one of its processes, with the name of that process."""
+    names = {id(item): label for item, label, _ in model.parts()}
+    for chain, put in _chains(model.chain):
+        for index, item in enumerate(chain):
+            label, head, tail = names[id(item)], chain[:index], chain[index + 1 :]
+            for branch in item.branches or ((),):
+                yield label, Model(put((*head, *branch, *tail)))
+            for option in item.element.options:
+                if option in item.options:
+                    name, less = option, altered(item, [o for o in item.options if o != option])
+                else:
+                    name, less = f"non{option}", with_option(item, option)
+                before, after = item.equations.parameters.keys(), less.equations.parameters.keys()
+                if len(after) < len(before) and (option in item.options or after < before):
+                    spliced = item.branches[0] if item.branches and not less.branches else ()
+                    yield f"{label}({name})", Model(put((*head, less, *spliced, *tail)))
+
+
+@dataclass(frozen=True)
+class Moves:
+    """Random edits that draw on these elements and their options."""
+
+    options: dict[Element, list[str]]
+
+    def mutant(self, parent: Model, mate: Model, rng: Random) -> Model:
+        places = list(_chains(parent.chain))
+        chain, put = rng.choices(places, [len(chain) + 0.5 for chain, _ in places])[0]
+        gap, index = rng.randint(0, len(chain)), rng.randrange(max(len(chain), 1))
+        head, item, tail = chain[:index], chain[index : index + 1], chain[index + 1 :]
+        move = rng.choices(list(WEIGHTS), list(WEIGHTS.values()))[0]
+        if move == "add" or not item:
+            return Model(put((*chain[:gap], self._fresh(rng), *chain[gap:])))
+        if move == "option" and (options := self.options.get(item[0].element)):
+            if (option := rng.choice(options)) in item[0].options:
+                changed = altered(item[0], [name for name in item[0].options if name != option])
+            else:
+                changed = self._filled(with_option(item[0], option), rng)
+            return Model(put((*head, changed, *tail)))
+        if move == "remove":
+            return Model(put((*head, *rng.choice(item[0].branches or ((),)), *tail)))
+        if move == "swap":
+            fresh = altered(self._fresh(rng, item[0].element.role), branches=item[0].branches)
+            return Model(put((*head, fresh, *tail)))
+        if move == "branch":
+            end = rng.randint(index + 1, len(chain))
+            beside = (self._fresh(rng, Role.ROUTING),) if rng.random() < 0.7 else ()
+            fork = part(SPLIT, branches=(beside, chain[index:end]), values={"share": 0.1})
+            return Model(put((*head, fork, *chain[end:])))
+        if move == "rewire" and not item[0].zones:
+            chain, put = rng.choice(list(_chains(put((*head, *tail)))))
+            gap = rng.randint(0, len(chain))
+            return Model(put((*chain[:gap], *item, *chain[gap:])))
+        return _crossed(parent.chain, mate.chain, rng) if move == "cross" else parent
+
+    def _fresh(self, rng: Random, role: Role | None = None) -> Part:
+        element = rng.choice([e for e in self.options if e.role is role] or list(self.options))
+        options = self.options[element]
+        chosen = (rng.choice(options),) if options and rng.random() < 0.35 else ()
+        return self._filled(part(element, chosen), rng)
+
+    def _filled(self, item: Part, rng: Random) -> Part:
+        """Give a new second outflow somewhere to go."""
+        if item.branches and not item.branches[-1]:
+            return altered(item, branches=(*item.branches[:-1], (self._fresh(rng, Role.ROUTING),)))
+        return item
+
+
+def _crossed(chain: Chain, mate: Chain, rng: Random) -> Model:
+    """The parent with the mate's parts for a range of roles."""
+    low, high = sorted(rng.sample(range(Role.CHANNEL + 2), 2))
+
+    def stage(item: Part) -> int:
+        return Role.ROUTING if item.element.role is Role.JUNCTION else item.element.role
+
+    taken = [altered(item) for item in mate if low <= stage(item) < high]
+    before = [item for item in chain if stage(item) < low]
+    return Model((*before, *taken, *(item for item in chain if stage(item) >= high)))

@@ -1,0 +1,68 @@
+"""How much work each part of a fit may spend. It is counted in runs, never in seconds."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Budget(NamedTuple):
+    """A local search ends after these rounds, or once two in a row gain under this share."""
+
+    rounds: int
+    tolerance: float = 1e-3
+
+
+BRIEF = Budget(6)
+REFIT = Budget(12)
+POLISH = Budget(40, 1e-4)
+CONVERGE = Budget(60, 1e-5)
+
+
+class Breeding(NamedTuple):
+    generations: int
+    children: int
+    population: int
+    each_child: Budget = BRIEF
+
+
+@dataclass(frozen=True)
+class Effort:
+    restarts: int
+    """Of differential evolution, for a given model."""
+    generations: float
+    """Of each restart, times the square of the number of parameters."""
+    open: Breeding
+    superflex: Breeding
+    paper: Breeding
+    glue_samples: int
+    pareto_generations: int
+
+
+EFFORTS = {
+    "quick": Effort(
+        restarts=1,
+        generations=0.15,
+        open=Breeding(generations=4, children=14, population=10, each_child=Budget(7)),
+        superflex=Breeding(generations=2, children=8, population=8, each_child=Budget(15)),
+        paper=Breeding(generations=10, children=100, population=100),
+        glue_samples=2_000,
+        pareto_generations=15,
+    ),
+    "standard": Effort(
+        restarts=4,
+        generations=0.4,
+        open=Breeding(generations=14, children=36, population=24, each_child=Budget(9)),
+        superflex=Breeding(generations=5, children=14, population=12, each_child=Budget(25)),
+        paper=Breeding(generations=50, children=500, population=500),
+        glue_samples=20_000,
+        pareto_generations=60,
+    ),
+    "thorough": Effort(
+        restarts=8,
+        generations=3.0,
+        open=Breeding(generations=30, children=60, population=48, each_child=Budget(12)),
+        superflex=Breeding(generations=20, children=24, population=16, each_child=Budget(40)),
+        paper=Breeding(generations=50, children=500, population=500),
+        glue_samples=200_000,
+        pareto_generations=250,
+    ),
+}

@@ -1,0 +1,78 @@
+"""A result's folder."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from hydrobit.errors import InputError
+from hydrobit.records import Record
+from hydrobit.runtime.checkpoint import claim_of
+from hydrobit.runtime.outputs import Outputs
+
+FORMAT = 1
+FILES = (
+    "model.toml",
+    "simulation.csv",
+    "record.csv",
+    "candidates.csv",
+    "report.html",
+    "summary.json",
+)
+TABLES = ("objectives", "glue_band", "glue_parameters")
+WRITTEN = (*(f"{name}.csv" for name in TABLES), *FILES)
+INTERRUPTED = "best-so-far.toml"
+
+
+def write_files(outputs: Outputs, files: Mapping[str, str]) -> None:
+    """`summary.json` is removed first and written last, since it marks a finished result."""
+    outputs.check(WRITTEN)
+    outputs.remove(["summary.json", *(name for name in WRITTEN if name not in files)])
+    outputs.write({name: files[name] for name in WRITTEN if name in files})
+    if outputs.wrote(INTERRUPTED) and outputs.may_write([INTERRUPTED]):
+        outputs.remove([INTERRUPTED])
+
+
+def finished(folder: Path, identity: Mapping[str, Any]) -> bool:
+    """Whether the folder holds the whole result of this very run."""
+    try:
+        same = json.loads((folder / "summary.json").read_bytes())["run"] == identity
+    except (OSError, ValueError, KeyError, TypeError):
+        return False
+    return same and all((folder / name).exists() for name in FILES)
+
+
+def available(folder: Path, identity: Mapping[str, Any]) -> bool:
+    """Whether this run may use the folder without replacing anything else."""
+    if folder.is_file() or claim_of(folder) not in (None, identity):
+        return False
+    return finished(folder, identity) or Outputs.in_folder(folder, False).may_write(WRITTEN)
+
+
+def read_table(path: Path, *, dated: bool = False) -> pd.DataFrame:
+    return pd.read_csv(path, index_col="date", parse_dates=True) if dated else pd.read_csv(path)
+
+
+def read_summary(folder: Path) -> tuple[dict[str, Any], Record, "pd.Series[str]"]:
+    """The summary, the record that was fitted, and each of its rows' period."""
+
+    from hydrobit.runtime.schema import Schema, blaming, migrated
+
+    class About(Schema, extra="ignore"):
+        name: str
+        area: float | None
+        latitude: float | None
+        filled: dict[str, int]
+        warnings: tuple[str, ...]
+        attributes: dict[str, float] = {}
+
+    if not (folder / "summary.json").is_file():
+        raise InputError(f"{folder} holds no finished result.")
+    with blaming(folder):
+        summary = migrated(json.loads((folder / "summary.json").read_bytes()), (), FORMAT)
+        data, about = read_table(folder / "record.csv", dated=True), About(**summary["data"])
+        step = pd.Timedelta(seconds=summary["data"]["step_seconds"])
+        record = Record(data.drop(columns="period").astype(float), step, **dict(about))
+        return {"format": FORMAT, **summary}, record, data["period"]

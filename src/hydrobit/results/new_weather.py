@@ -1,0 +1,163 @@
+"""Running a fitted model on other weather: its PET, its start, and how far it extrapolates."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from hydrobit.engine.inputs import Array
+from hydrobit.engine.simulation import flow
+from hydrobit.errors import InputError, warn
+from hydrobit.models.wiring import wire
+from hydrobit.records import Record
+from hydrobit.records.evaporation import oudin
+from hydrobit.records.record import OUDIN
+from hydrobit.results.ensemble import Ensemble
+
+YEAR = pd.Timedelta(days=365)
+SAME_PET = 0.03
+"""Two series of PET are of one kind if their monthly totals differ by under this share."""
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A model with what is known of its fit. An unfitted one has only its ensemble's `model`."""
+
+    ensemble: Ensemble
+    past: Record | None = None
+    """The record that it was fitted to."""
+    warm_up: pd.Timedelta = YEAR
+
+    def forecast(
+        self, record: Record, *, cold: bool = False, own_pet: bool = False
+    ) -> pd.DataFrame:
+        ensemble, record = self.ensemble, self.accept(record, own_pet=own_pet)
+        if ensemble.members and ensemble.model not in (member for _, member in ensemble.members):
+            warn("The model was edited, but not the ensemble. Only `simulated` follows the change.")
+        lead_in = None if cold or not ensemble.band else self.lead_in(record, always=True)
+        band = ensemble.with_band(ensemble.mean(record, lead_in))
+        simulated = flow(ensemble.model, record, lead_in)
+        return pd.DataFrame({"simulated": simulated, **band}, record.data.index)
+
+    def accept(self, record: Record, *, own_pet: bool = False) -> Record:
+        """The record, with the kind of PET that the model was fitted to."""
+        if self.ensemble.calibrated_on:
+            if not own_pet and "pet" in record.data and "pet" in wire(self.ensemble.model).weather:
+                record = self._with_calibrated_pet(record)
+            for note in self._extrapolation_warnings(record):
+                warn(note)
+        return record
+
+    def lead_in(self, record: Record, *, always: bool = False) -> Record | None:
+        """The weather that brings a fitted model to its state at the record's start.
+
+        Within the past or right after it, that is the past itself. Elsewhere the model spins up
+        on the past until the same day of the year, or else on the record's own first year.
+        A `model.toml` without its past starts cold, unless it must `always` be warm.
+        """
+        past, start = self.past, record.dates[0]
+        if not self.ensemble.calibrated_on:
+            return None
+        if past and past.step == record.step:
+            row = (start - past.dates[0]) / past.step
+            if row.is_integer() and 0 <= row <= len(past):
+                self._mark_warm_up(record, self.warm_up - (start - past.dates[0]))
+                return past.part(0, int(row)) if row else None
+            season = np.flatnonzero(past.dates.day_of_year == min(start.day_of_year, 365))
+            if len(season) and past.dates[season[-1]] - past.dates[0] >= YEAR:
+                warn(
+                    f"The weather does not join the result's record, which ends on "
+                    f"{past.dates[-1]:%F}. The model is spun up on that record, so it starts from "
+                    "another year's stores. The weather in between would give the true ones."
+                )
+                return past.part(0, int(season[-1]))
+        if not (past or always):
+            self._mark_warm_up(record, self.warm_up)
+            return None
+        if len(record) < (year := round(YEAR / record.step)):
+            raise InputError(
+                "The model's stores are not known at the start of this weather, and it is too "
+                "short to spin them up. Start it within the result's record or a year earlier, "
+                "or give --cold to start from the initial state."
+            )
+        return record.part(0, year)
+
+    @staticmethod
+    def _mark_warm_up(record: Record, span: pd.Timedelta) -> None:
+        if (steps := min(round(span / record.step), len(record))) > 0:
+            warn(
+                f"The {steps:,} steps until {record.dates[steps - 1]:%F} are a warm-up from the "
+                "model's initial state. Leave them out of any result."
+            )
+
+    def _with_calibrated_pet(self, record: Record) -> Record:
+        """A model's evaporation is fitted to one kind of PET, and another would shift its flow."""
+        past, source = self.past, self.ensemble.pet_source
+        computed = "pet" in record.origins and record.origins["pet"].column == OUDIN
+        if not computed:
+            if source == "oudin" and past and not _like_past_pet(record, past):
+                raise InputError(
+                    "The model was fitted to Oudin's PET, and this PET is of another kind. Give "
+                    "--pet oudin with --latitude, or name its column with --pet to use it anyway."
+                )
+        elif source != "oudin" and past and past.temperature is not None:
+            formula = oudin(past.temperature, past.step_days, record.latitude or 0)
+            both = pd.DataFrame({"formula": formula, "past": past.data["pet"]})
+            months = both.groupby(past.dates.month).sum()
+            if (months["past"] - months["formula"]).abs().sum() > SAME_PET * months["past"].sum():
+                warn("Oudin's PET was scaled to the kind that the model was fitted to.")
+                return replace(
+                    record, data=record.data.assign(pet=_rescaled(record, both, past.step_days))
+                )
+        elif source == "given":
+            raise InputError(
+                "The model was fitted to PET from a file, which Oudin's formula cannot replace. "
+                "Give that kind of PET, or the whole folder of a result with temperature."
+            )
+        return record
+
+    def _extrapolation_warnings(self, record: Record) -> Iterator[str]:
+        seen, seconds = self.ensemble.calibrated_on, record.step.total_seconds()
+        if seen.get("step_seconds", seconds) != seconds:
+            yield (
+                f"The model was calibrated at steps of {seen['step_seconds']:g} s, and these "
+                f"data have {seconds:g} s. Its parameters may not carry over."
+            )
+            return
+        for name, values in record.data.items():
+            least, most = seen.get(f"{name}_least", -np.inf), seen.get(f"{name}_most", np.inf)
+            beyond = (values - values.clip(least, most)).abs().fillna(0)
+            if count := np.count_nonzero(beyond):
+                yield (
+                    f"{name} leaves the calibrated range of {least:.4g} to {most:.4g} in {count} "
+                    f"of {len(values)} steps, furthest with {values.iloc[beyond.argmax()]:.4g} on "
+                    f"{str(beyond.idxmax()).removesuffix(' 00:00:00')}."
+                )
+
+
+def _rescaled(record: Record, both: pd.DataFrame, step_days: float) -> Array:
+    """The past's mean PET in each month, changed as the formula's PET changes from its own mean.
+
+    The formula gives next to nothing in hard frost, so there the change counts as a difference.
+    """
+    means = both.groupby(pd.DatetimeIndex(both.index).month).mean() * (record.step_days / step_days)
+    means = means.reindex(range(1, 13)).fillna(means.mean())
+    formula, past = (means[name].to_numpy()[record.dates.month - 1] for name in both)
+    ratio = np.minimum(
+        past / np.maximum(formula, 1e-9), means["past"].sum() / means["formula"].sum()
+    )
+    return np.maximum(past + ratio * (record.data["pet"].to_numpy() - formula), 0)  # type: ignore[no-any-return]
+
+
+def _like_past_pet(record: Record, past: Record) -> bool:
+    """Whether the PET follows Oudin's formula or the past's own, perhaps scaled on purpose."""
+    references = [past.data["pet"].reindex(record.dates).to_numpy()]
+    if record.temperature is not None:
+        references.append(oudin(record.temperature, record.step_days, past.latitude or 0))
+    pet, known = record.data["pet"].to_numpy(), [r for r in references if not np.isnan(r).any()]
+    return not known or any(
+        np.abs(pet * reference.sum() - reference * pet.sum()).sum()
+        <= SAME_PET * reference.sum() * pet.sum()
+        for reference in known
+    )

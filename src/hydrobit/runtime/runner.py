@@ -1,0 +1,67 @@
+"""Spreading work over cores. `pools` makes runners on processes and on Dask."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from hydrobit.errors import InputError
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+_this_thread = threading.local()
+
+
+@dataclass(frozen=True)
+class Runner:
+    submit: Callable[..., Future[Any]]
+    slots: Callable[[], int]
+    """How many tasks can run at once just now."""
+    cores_each: int = 1
+
+    def map(self, work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+        """In order. The work itself must not call this runner again."""
+        return [future.result() for future in [self.submit(work, item) for item in items]]
+
+
+def _at_once(work: Callable[..., Any], *arguments: Any) -> Future[Any]:
+    done: Future[Any] = Future()
+    done.set_result(work(*arguments))
+    return done
+
+
+SERIAL = Runner(_at_once, lambda: 1)
+
+
+@contextmanager
+def threads(count: int) -> Iterator[Runner]:
+    """For work that spends its time in kernels, which run without Python's lock."""
+    if count == 1:
+        yield SERIAL
+        return
+    leaving = threading.Event()
+    pool = ThreadPoolExecutor(count, initializer=setattr, initargs=(_this_thread, "stop", leaving))
+    try:
+        yield Runner(pool.submit, lambda: count)
+    finally:
+        leaving.set()
+        pool.shutdown(cancel_futures=True)
+
+
+def stop_if_abandoned() -> None:
+    """Only the main thread hears Ctrl-C, so long work in another one calls this now and then."""
+    if hasattr(_this_thread, "stop") and _this_thread.stop.is_set():
+        raise KeyboardInterrupt
+
+
+def cores(workers: int | None) -> int:
+    """As many as asked for, or else those that this process may use."""
+    if workers is None:
+        from loky import cpu_count
+
+        return int(cpu_count())
+    if not 1 <= workers <= 1024:
+        raise InputError(f"--workers must lie between 1 and 1024, not {workers}.")
+    return workers

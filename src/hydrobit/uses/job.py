@@ -1,0 +1,178 @@
+"""A fit that is checked and ready to run, with checkpoints and a folder."""
+
+import json
+import platform
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from itertools import count
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+
+from hydrobit.discovery import search
+from hydrobit.discovery.selection import Selection
+from hydrobit.errors import InputError
+from hydrobit.fitting.adaptation import with_pet_fallback
+from hydrobit.fitting.calibration import calibrated
+from hydrobit.fitting.effort import EFFORTS
+from hydrobit.fitting.fitter import Fitter, fitting
+from hydrobit.fitting.periods import Periods, split
+from hydrobit.fitting.problem import Problem
+from hydrobit.fitting.settings import DEFAULT_OBJECTIVE, CommonOptions, Settings, settings_from
+from hydrobit.models.library import Library
+from hydrobit.models.model import Model
+from hydrobit.models.source import ModelLike, library_with, model, model_file
+from hydrobit.records import Record
+from hydrobit.results import folder as folders
+from hydrobit.results.assessment import assess
+from hydrobit.results.ensemble import Ensemble
+from hydrobit.results.result import Result
+from hydrobit.results.weather import Data, weather_for
+from hydrobit.runtime.checkpoint import Checkpoint
+from hydrobit.runtime.files import to_json
+from hydrobit.runtime.keywords import RunOptions, check_keywords
+from hydrobit.runtime.outputs import Outputs
+from hydrobit.runtime.runner import cores
+from hydrobit.scores import Pair, objective
+from hydrobit.uncertainty.every_objective import under_every_objective
+
+
+@dataclass(frozen=True)
+class Job:
+    """Without a model it is a discovery. It can be pickled, and run on another machine."""
+
+    record: Record
+    settings: Settings
+    periods: Periods
+    problem: Problem
+    model: Model | None
+    sources: tuple[Path, ...] = ()
+    """The files that it was made from, which nothing may replace."""
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """All that the result depends on."""
+        found = shared_identity(self.settings, self.problem.library)
+        if self.settings["objective"] != "all":
+            found["objective"] = self.problem.objective.name
+        if callable(self.settings["objective"]):
+            # A function is known by what it returns.
+            observed = self.problem.observed
+            probe = Pair(observed, np.roll(np.nan_to_num(observed.series), 1) * 1.1 + 0.01)
+            found["objective"] += f" = {self.problem.objective.loss(probe)[0]:.9g}"
+        found |= {"model": self.model and str(self.model), "data": self.record.digest}
+        return dict(json.loads(to_json(found | {"attributes": self.record.attributes})))
+
+    def default_folder(self) -> Path:
+        """In the working directory: the first of name, name-2, ... that this run may use."""
+        label = self.record.name + (f"-{self.model.name or 'model'}" if self.model else "")
+        stem, identity = "hydrobit-" + re.sub(r"[^\w.]+", "-", label).lower()[:80], self.identity
+        names = (Path(f"{stem}-{number}" if number > 1 else stem) for number in count(1))
+        return next(folder for folder in names if folders.available(folder, identity))
+
+    def run(self, command: str | None = None, **options: Unpack[RunOptions]) -> Result:
+        out, force, identity = options.get("out"), options.get("force", False), self.identity
+        threads = cores(options.get("workers"))
+        outputs = None if out is None else Outputs.in_folder(Path(out), force, self.sources)
+        if outputs:
+            if not force and folders.finished(outputs.folder, identity):
+                return Result.load(outputs.folder)
+            outputs.check(folders.WRITTEN)
+        with (
+            Checkpoint(outputs.folder if outputs else None, identity, force) as checkpoint,
+            fitting(self.settings["seed"], threads, checkpoint, options.get("progress")) as fitter,
+        ):
+            try:
+                result = assess(self.record, self.periods, self._select(fitter), fitter)
+            except KeyboardInterrupt:
+                leader, careful = fitter.history.leader, outputs and replace(outputs, force=False)
+                if leader and careful and careful.may_write([folders.INTERRUPTED]):
+                    careful.write({folders.INTERRUPTED: Ensemble(leader.model).to_toml()})
+                raise
+            result.summary.update(json.loads(to_json(self._provenance(identity, command))))
+            if outputs:
+                folders.write_files(outputs, result.files())
+                checkpoint.discard()
+        return result
+
+    def _select(self, fitter: Fitter) -> Selection:
+        problem, settings = self.problem, self.settings
+        if settings["objective"] == "all":
+            return under_every_objective(problem, settings, fitter, self.record)
+        if self.model is None:
+            return search.search(problem, settings, fitter)
+        effort = EFFORTS[settings["effort"]]
+        effort = replace(effort, restarts=settings["restarts"] or effort.restarts)
+        if not np.isfinite((best := calibrated(problem, self.model, fitter, effort)).loss):
+            raise InputError(f"{problem.objective.name} is undefined for every set tried.")
+        return Selection(problem, [best])
+
+    def _provenance(self, identity: dict[str, Any], command: str | None) -> dict[str, Any]:
+        record, packages = self.record, ("hydrobit", "numpy", "pandas", "llvmlite", "symengine")
+        facts = ("name", "digest", "area", "latitude", "attributes", "filled", "warnings")
+        return {
+            "format": folders.FORMAT,
+            "command": command,
+            "settings": {name: identity[name] for name in self.settings},
+            "data": {name: getattr(record, name) for name in facts}
+            | {"step_seconds": record.step.total_seconds()},
+            "versions": {"python": platform.python_version()} | {p: version(p) for p in packages},
+            "run": identity,
+        }
+
+
+def shared_identity(settings: Mapping[str, Any], library: Library) -> dict[str, Any]:
+    """What a result depends on besides its catchment and its model."""
+    starts, own = [str(start) for start in settings["start"]], [repr(e) for e in library.own]
+    return {**settings, "start": starts, "elements": own, "version": version("hydrobit")}
+
+
+def resolved(
+    given: list[ModelLike], options: Mapping[str, Any]
+) -> tuple[list[Model], Settings, Library]:
+    """The given models, the settings with their starts as models, and all elements of either."""
+    settings = settings_from(options, searching=not given)
+    library = library_with(options.get("elements"), options.get("input", ()))
+    models = [model(source, elements=library) for source in (*given, *settings["start"])]  # type: ignore[misc]
+    settings["start"] = models[len(given) :]
+    return models[: len(given)], settings, library.plus(e for m in models for e in m.own_elements)
+
+
+def prepare(source: ModelLike | None, data: Data, options: Mapping[str, Any]) -> Job:
+    """Check everything before any work starts."""
+    check_keywords(options, CommonOptions, Settings)
+    given, settings, library = resolved([] if source is None else [source], options)
+    record = weather_for(data, options, given[0] if given else None)
+    periods = split(record, settings["calibration"], settings["validation"], settings["warm_up"])
+    ranges = {name: (v, v) for name, v in settings["fixed"].items()} | {**settings["bounds"]}
+    goal = objective(DEFAULT_OBJECTIVE if settings["objective"] == "all" else settings["objective"])
+    if len(heights := tuple(settings["hypsometry"]) or record.heights) == 1:
+        raise InputError("--hypsometry needs two elevations or more.")
+    problem = Problem.from_record(
+        record, periods.calibration, goal, ranges=ranges, heights=heights, library=library
+    )
+
+    def checked(structure: Model) -> Model:
+        structure = with_pet_fallback(structure, problem.inputs.series)
+        problem.inputs.check(structure)
+        problem.space(structure)
+        return structure
+
+    settings["start"] = [checked(start) for start in settings["start"]]  # type: ignore[arg-type, union-attr]
+    if structure := checked(given[0]) if given else None:
+        structure.check_names(ranges)
+        if settings["hypsometry"] and not any(p.given for p in structure.definitions.values()):
+            raise InputError("--hypsometry needs a model that uses it, such as snow(hypsometry).")
+    else:
+        search.check(problem, settings)
+    starts = options.get("start", ())
+    named = (
+        source,
+        options.get("elements"),
+        *(starts if isinstance(starts, list | tuple) else [starts]),
+    )
+    sources = (*record.files, *filter(None, map(model_file, named)))
+    return Job(record, settings, periods, problem, structure, sources)
