@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 
 import hydrobit as hb
-from hydrobit.engine.compiled import worker_count
-from hydrobit.fitting.fitter import Workshop, one_thread_each
+from hydrobit.fitting.effort import Budget
+from hydrobit.fitting.fitter import Fitter
 from hydrobit.fitting.problem import Candidate
 from hydrobit.models.named import SUPERFLEX
-from hydrobit.runtime.checkpoint import Checkpoint
+from hydrobit.runtime.runner import cores
 from hydrobit.studies.recovery import Trial, run_all, synthetic
 
 # The structures with fewer parameters that each one becomes with parts switched off.
@@ -51,9 +51,7 @@ def draw_truth(name, catchments, rng):
             m.with_parameters({k: v for k, v in truth.parameters.items() if k in m.definitions})
             for m in smaller
         ]
-        refits = Workshop(Checkpoint(None, {}), 0).fit_all(
-            problem, shared + smaller * 3, "", 40, 1e-3
-        )
+        refits = Fitter(0).fit_all(problem, shared + smaller * 3, Budget(40))
         if all(refit.error > 0.01 for refit in refits):
             return weather, truth
 
@@ -67,16 +65,13 @@ def main():
     options = parser.parse_args()
     catchments = sorted((Path(os.environ["HYDROBIT_DATA"]) / "catchments").glob("*.csv"))
     rng = np.random.default_rng(options.seed)
-    with one_thread_each():
-        cases = [
-            draw_truth(name, catchments, rng) for name in SUPERFLEX for _ in range(options.runs)
-        ]
+    cases = [draw_truth(name, catchments, rng) for name in SUPERFLEX for _ in range(options.runs)]
     print("| Noise | " + " | ".join(SUPERFLEX) + " | All |")
     for noise in options.noise:
-        trials = [Trial(synthetic(*case, noise, n), {"seed": n}) for n, case in enumerate(cases)]
+        trials = {n: Trial(synthetic(*case, noise, n), {"seed": n}) for n, case in enumerate(cases)}
         hits = Counter()
-        for (_, truth), result in zip(cases, run_all(trials, worker_count(None)), strict=True):
-            best = Candidate.from_json(result["best"])
+        for number, result in run_all(trials, cores(None)):
+            truth, best = cases[number][1], Candidate.from_json(result["best"], None)
             hits[truth.name] += best.model.name == truth.name
             if options.verbose and best.model.name != truth.name:
                 values = {name: float(f"{v:.2g}") for name, v in truth.parameters.items()}

@@ -11,12 +11,12 @@ import hydrobit as hb
 
 PROGRAM = """
 import sys, time, hydrobit
-from hydrobit.runtime.files import write_text
+from hydrobit.runtime.files import write
 from pathlib import Path
 result = hydrobit.load(sys.argv[1])
 start = time.perf_counter()
 from hydrobit.report import page
-write_text(Path(sys.argv[1]) / "again.html", page(result))
+write(Path(sys.argv[1]) / "again.html", page(result))
 print(time.perf_counter() - start)
 """
 

@@ -7,9 +7,8 @@ import pandas as pd
 from holmes_rs.metrics import calculate_kge
 
 import hydrobit as hb
-from hydrobit.engine.compiled import machine
+from hydrobit.engine.compiled import compiled
 from hydrobit.engine.inputs import inputs_of
-from hydrobit.models import model
 from hydrobit.scores import SCORES, Observed, Pair, objective
 
 STEPS = 3650
@@ -43,15 +42,15 @@ def kge_rows(observed, simulations):
 
 def objective_rows(record, random):
     """An evaluation is simulating 64 sets and scoring them."""
-    m04 = model("M04")
+    m04 = hb.model("M04")
     typical = [parameter.typical for parameter in m04.definitions.values()]
     sets = typical * random.uniform(0.7, 1, (64, len(typical)))
-    engine, forcing = machine(m04, len(sets), 32), inputs_of(record).part(0, STEPS, np.float32)
+    engine, inputs = compiled(m04, len(sets), 32), inputs_of(record).part(0, STEPS)
     observed = Observed(record.discharge.to_numpy()[:STEPS], record.step_days)
 
     def evaluation(name):
         loss = objective(name).loss
-        return fastest(lambda: loss(Pair(observed, engine.run(sets, forcing))))
+        return fastest(lambda: loss(Pair(observed, engine.run(sets, inputs).discharge)))
 
     times = {name: evaluation(name) for name in SCORES}
     slowest = max(times, key=times.get)

@@ -12,7 +12,7 @@ import peers
 from timing import process, row
 
 import hydrobit as hb
-from hydrobit.engine import compiled as machine
+from hydrobit.engine import compiled
 from hydrobit.engine.compiler import jit
 
 
@@ -43,11 +43,11 @@ def kernel_share():
 
         return call
 
-    machine._machine.cache_clear()
+    compiled._compiled.cache_clear()
     with patch.object(jit, "Function", timed), warnings.catch_warnings(action="ignore"):
         started = time.process_time()
         hb.discover(hb.example(), workers=1)
-    machine._machine.cache_clear()
+    compiled._compiled.cache_clear()
     return sum(spent) / (time.process_time() - started)
 
 

@@ -11,8 +11,9 @@ from skill import dornbirnerach
 from timing import catchment, fastest, process, row
 
 import hydrobit as hb
-from hydrobit.engine.compiled import machine
+from hydrobit.engine.compiled import compiled
 from hydrobit.engine.compiler import jit
+from hydrobit.engine.inputs import inputs_of
 from hydrobit.fitting.space import Space
 
 LARGE = (
@@ -96,8 +97,9 @@ def rows():
         yield row(f"An hourly step of {label}", times[0], "a daily step", times[1], 0.5, "ns")
 
     for label, name in (("M04", "M04"), ("a large tree", LARGE)):
+        sets, inputs = sets_of(name, 1).to_numpy(), inputs_of(record).part(0, 0)
         fresh, started = replace(jit.host(), _addresses={}, _engine=None), perf_counter()
-        machine(hb.model(name), 32, 32, processor=fresh)
+        compiled(hb.model(name), 32, 32, fresh).run(sets, inputs)
         yield row(f"Compiling {label} from nothing", perf_counter() - started, "limit", 0.1, 1)
 
     script = "import hydrobit as hb; hb.simulate('M04', hb.example(), {})"

@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 import hydrobit as hb
-from hydrobit.engine.compiled import worker_count
+from hydrobit.runtime.runner import cores
 from hydrobit.scores import paper_bins
 
 DATA = Path(os.environ["HYDROBIT_DATA"])
@@ -52,7 +52,7 @@ def scored(case, settings):
 
 
 def table(cases, settings):
-    with get_context("spawn").Pool(worker_count(None)) as pool:
+    with get_context("spawn").Pool(cores(None)) as pool:
         return pd.DataFrame(pool.map(partial(scored, settings=settings), cases, 1)).set_index("id")
 
 

@@ -81,7 +81,7 @@ def test_the_table_ranks_by_code_length_and_keeps_going_past_a_failure(command, 
         ("sed '7s/.*/nan/' observed.csv > model.csv", "step 7"),
         ("sed '7s/.*/flood/' observed.csv > model.csv", "flood"),
         (": > model.csv", "model.csv"),
-        ("sleep 60", "--time-limit"),
+        ("sleep 60", "`time_limit`"),
     ],
 )
 def test_a_stale_short_or_gappy_output_is_never_scored(flow, text, reason):

@@ -93,4 +93,6 @@ def test_hbv_matches_the_published_equations(river):
     times = (np.arange(4000) + 0.5) / 1000
     triangle = np.maximum(2 / 3.5 - np.abs(times - 3.5 / 2) * 4 / 3.5**2, 0)
     expected = np.convolve(generated, triangle.reshape(4, -1).mean(axis=1))[: len(river)]
-    assert np.abs(hb.simulate("HBV", river, p) - expected).max() < 1e-9
+    assert (
+        np.abs(hb.simulate("hbv_snow > hbv_soil > hbv_response", river, p) - expected).max() < 1e-9
+    )

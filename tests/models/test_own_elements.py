@@ -8,6 +8,9 @@ from scipy.optimize import brentq
 
 import hydrobit as hb
 from hydrobit.models import toml_io as storage
+from hydrobit.models.checks import conserves_water
+from hydrobit.models.elements import BUILT_IN
+from hydrobit.models.equations import resolve
 
 WETLAND = hb.Element(
     name="wetland",
@@ -55,6 +58,7 @@ def test_own_element_joins_the_search_and_travels_in_the_result(wetland, river, 
         ({"storages": {"storage": "inflow"}}, "parameters only"),
         ({"gains": ("outflow",)}, "gain depends on the storage"),
         ({"formulas": {"outflow": "storage", "pet": "1"}}, "redefines pet"),
+        ({"formulas": {"outflow": "Piecewise((storage, storage > 1))"}}, "case for all else"),
         ({"name": "soil"}, "new name"),
         ({"parameters": {"e": hb.Parameter("", "mm", 1, 9, 2)}}, "no usable name"),
         ({"parameters": {"depth": hb.Parameter("", "mm", 0, 9, 2, log=True)}}, "positive"),
@@ -63,3 +67,48 @@ def test_own_element_joins_the_search_and_travels_in_the_result(wetland, river, 
 def test_faulty_declarations_are_named(change, message):
     with pytest.raises(hb.InputError, match=message):
         hb.register(replace(WETLAND, **change))
+
+
+@pytest.mark.parametrize("span", [0, -1, "2"])
+def test_a_lag_needs_a_positive_span(span):
+    with pytest.raises(hb.InputError, match="span"):
+        hb.register(
+            replace(
+                WETLAND,
+                storages={},
+                formulas={},
+                lags={"outflow": hb.Lag("inflow", "t", "depth", span)},
+            )
+        )
+
+
+@pytest.mark.parametrize(
+    ("fields", "made"),
+    [
+        ({"formulas": {"outflow": "inflow + 0.3"}}, 0.3 * 400),
+        ({"formulas": {"outflow": "inflow + 0.3", "spring": "0.3"}, "gains": ("spring",)}, None),
+        (
+            {
+                "formulas": {"outflow": "inflow + min(api1, 0)"},
+                "memories": {"api1": "0"},
+                "updates": {"api1": "0.9 * api1 + inflow"},
+            },
+            None,
+        ),
+    ],
+)
+def test_water_that_is_made_is_booked(fields, made, weather):
+    hb.register(hb.Element("mine", hb.Role.ROUTING, "", "", **fields))
+    balance = hb.run("mine", weather(1)).balance
+    assert hb.model("mine").conserves_water == (made is None)
+    assert balance.get("mine_imbalance") == pytest.approx(made)
+    assert (balance["storage"], balance["residual"]) == pytest.approx((0, 0), abs=1e-9)
+
+
+def test_the_check_passes_every_built_in_element_but_arithmetic():
+    for element in BUILT_IN.values():
+        for options in (
+            ((), *((name,) for name in element.options)) if element.conserves_water else ()
+        ):
+            special = element.name == "zones" or (element.name, options) == ("hbv_soil", ("light",))
+            assert special or conserves_water(resolve(element, options)), (element.name, options)

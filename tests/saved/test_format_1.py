@@ -60,3 +60,23 @@ def test_documented_names_are_real(module):
     for name in DOCUMENTED[module].split():
         found = reduce(getattr, name.split("."), import_module(module))
         assert callable(found) or "." in name
+
+
+def test_what_format_1_took_for_granted_still_holds(weather, tmp_path):
+    named = hb.load(HOME / "named").model
+    values = "\n".join(f"{name} = {value!r}" for name, value in named.parameters.items())
+    (tmp_path / "a.toml").write_text(f'format = 1\nstructure = "hbv"\n[parameters]\n{values}')
+    assert hb.model(tmp_path / "a.toml") == named
+    (tmp_path / "b.toml").write_text("""
+format = 1
+structure = "half > channel(thirsty)"
+parameters.channel_loss = { value = 0.5, unit = "mm/d" }
+[[elements]]
+name = "half"
+role = "routing"
+summary = ""
+source = ""
+formulas.outflow = "Piecewise((inflow, inflow < 2), (inflow / 2, inflow > 100))"
+""")
+    record = weather(precipitation=[1, 8], pet=[1, 1])
+    assert hb.simulate(tmp_path / "b.toml", record).tolist() == [0.5, 3.5]

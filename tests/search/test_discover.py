@@ -28,7 +28,13 @@ def test_the_open_search_beats_the_named_models(result):
     assert result.candidates["structure"].is_unique
     assert all(meaningful(hb.model(text).chain) for text in result.candidates["structure"])
     assert result.candidates["ensemble_weight"].sum() == pytest.approx(1)
-    assert 0.9 < result.scores["calibration"]["ensemble"]["coverage"] < 0.96  # It is widened.
+
+
+def test_the_band_covers_nine_in_ten_observations_of_unseen_years(data):
+    files = sorted((data / "sample" / "learn").glob("us_*"))[::45]
+    years = {"calibration": "1999-10-01:2008-09-30", "validation": "1981-10-01:1989-09-30"}
+    found = [hb.discover(file, effort="quick", workers=1, **years).scores for file in files]
+    assert 0.86 < np.median([s["validation"]["ensemble"]["coverage"] for s in found]) < 0.94
 
 
 def test_the_evidence_finds_the_snow(result):
@@ -148,6 +154,11 @@ def test_all_objectives_are_ranked_by_sis(river, tmp_path):
     assert table["sis"].tolist() == pytest.approx(sorted(z.sum(axis=1)))
     assert str(found.model) == table["model"].iloc[0]
     assert hb.load(tmp_path).tables.keys() == {"objectives", "glue_band", "glue_parameters"}
+
+
+def test_a_process_is_forbidden_whichever_element_has_it(river):
+    found = hb.discover(river, effort="quick", forbid="exchange")
+    assert not found.candidates["structure"].str.contains("exchange|gr4j_routing|leaking").any()
 
 
 def test_forbidding_snow_forbids_every_snow_element(river):

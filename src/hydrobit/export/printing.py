@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import symengine
 import sympy
 from sympy.printing.c import reserved_words, reserved_words_c99
 from sympy.printing.precedence import PRECEDENCE
@@ -16,7 +17,7 @@ _C_WORDS = "asm bool false i386 linux nullptr static_assert thread_local true ty
 _TEMPLATE_WORDS = (
     "abs allocate alignas alignof constexpr delay exp exponential fabs fluxes fmax fmin "
     "lag_shares laws log logarithm max min new_lag new_store np parameters pow power range release "
-    "settled simulate solve solver step steps tanh tap total Lag work"
+    "settled simulate soak solve solver step steps tanh tap total Lag work"
 )
 RESERVED = frozenset(
     (
@@ -59,6 +60,8 @@ def to_sympy(formula: Expression) -> Any:
     if kind in ("Max", "Min"):
         # SymPy would spend most of its time on trying to tell which is the larger.
         return getattr(sympy, kind)(*arguments, evaluate=False)
+    if isinstance(formula, symengine.FunctionSymbol):
+        return sympy.Function(formula.get_name())(*arguments)
     if kind == "Piecewise":
         return sympy.Piecewise(*zip(arguments[::2], arguments[1::2], strict=True), evaluate=False)
     return getattr(sympy, kind)(*arguments) if hasattr(sympy, kind) else sympy.sympify(formula)
@@ -95,7 +98,7 @@ class PythonPrinter(ReadableSums, StrPrinter):  # type: ignore[misc]
 
     def _print_Function(self, call: Any) -> str:
         kind = type(call).__name__
-        return f"{self.functions.get(kind, kind)}({self._print(call.args[0])})"
+        return f"{self.functions.get(kind, kind)}({', '.join(map(self._print, call.args))})"
 
     def _print_Max(self, call: Any) -> str:
         kind = type(call).__name__

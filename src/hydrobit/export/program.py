@@ -180,6 +180,7 @@ def program(model: Model, printer: type[PythonPrinter]) -> dict[str, Any]:
         "arguments": list(arguments.values()),
         "constants": constants,
         "members": {name: members.new(name) for name in model.definitions},
+        "soaking": any("soak(" in text for r in routines.values() for _, text in r.before),
         "stores": any(routine.store for routine in routines.values()),
         "lags": any(routine.delays for routine in routines.values()),
     }

@@ -9,6 +9,7 @@ from hydrobit.engine.inputs import Array
 from hydrobit.errors import InputError
 from hydrobit.records import Record
 from hydrobit.records.period import period_span
+from hydrobit.scores.years import WHOLE_YEAR, water_years
 
 MIN_OBSERVATIONS = 60
 
@@ -27,11 +28,13 @@ class Periods:
         return {"calibration": self.calibration, "validation": self.validation}
 
     def describe(self, dates: pd.DatetimeIndex) -> dict[str, str | None]:
-        """Each period's first and last date."""
-        return {
-            name: ":".join(dates[mask][[0, -1]].astype(str)) if mask.any() else None
-            for name, mask in self.masks.items()
-        }
+        """Each period as it could be typed: the first and last date of each of its stretches."""
+        found = {}
+        for name, mask in self.masks.items():
+            edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+            ends = dates[(edges - np.arange(2)).ravel()].astype(str).to_numpy().reshape(-1, 2)
+            found[name] = ",".join(map(":".join, ends)) or None
+        return found
 
 
 def split(
@@ -39,6 +42,7 @@ def split(
     calibration: str | None = None,
     validation: str | None = None,
     warm_up: float = 365,
+    by_climate: str | None = None,
 ) -> Periods:
     """By default, the first two thirds of the observed span after the warm-up calibrate."""
     if "discharge" not in record.data:
@@ -54,6 +58,11 @@ def split(
         scored &= (rows >= observed[0]) & (rows <= observed[-1])
     fitting = None if calibration is None else _within(record, calibration, "--calibration")
     checking = None if validation is None else _within(record, validation, "--validation")
+    if by_climate:
+        halves = dict(
+            zip(("dry", "wet"), _dry_and_wet(record, scored & ~np.isnan(flows)), strict=True)
+        )
+        fitting, checking = (halves[name] for name in by_climate.split("-"))
     if fitting is not None and checking is not None and (fitting & checking).any():
         raise InputError("--calibration and --validation overlap. Validation needs unseen dates.")
     if fitting is None:
@@ -81,11 +90,25 @@ def split(
     return Periods(fitting & scored, checking & scored, leading)
 
 
+def _dry_and_wet(record: Record, observed: Array) -> tuple[Array, Array]:
+    """The rows of the drier and of the wetter half of the water years that are mostly observed."""
+    years = water_years(record)
+    rain = record.data["precipitation"].groupby(years).mean()
+    rain = rain[pd.Series(observed).groupby(years).sum() * record.step_days > WHOLE_YEAR * 365.25]
+    if len(rain) < 2:
+        raise InputError("--split needs two observed water years or more after the warm-up.")
+    order = rain.sort_values(kind="stable").index
+    return np.isin(years, order[: len(order) // 2]), np.isin(years, order[len(order) // 2 :])
+
+
 def _within(record: Record, period: str, option: str) -> Array:
-    start, end = period_span(period, option)
-    seconds = record.dates.to_numpy("M8[s]").astype(np.int64)
-    inside: Array = (seconds >= start) & (seconds < end)
-    if not inside.any():
-        first, last = record.dates[[0, -1]].astype(str)
-        raise InputError(f"{option} {period} holds none of the record, which runs {first}:{last}.")
+    seconds, inside = record.dates.to_numpy("M8[s]").astype(np.int64), np.zeros(len(record), bool)
+    for stretch in str(period).split(","):
+        start, end = period_span(stretch, option)
+        if not (rows := (seconds >= start) & (seconds < end)).any():
+            first, last = record.dates[[0, -1]].astype(str)
+            raise InputError(
+                f"{option} {stretch} holds none of the record, which runs {first}:{last}."
+            )
+        inside |= rows
     return inside

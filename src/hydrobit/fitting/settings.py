@@ -32,9 +32,12 @@ class FitOptions(TypedDict, total=False):
     Parameters
     ----------
     calibration
-        START:END, both inclusive. By default the first two thirds after the warm-up.
+        START:END, both inclusive, or several such stretches with commas. By default the first
+        two thirds after the warm-up.
     validation
         START:END. By default all other observations after the warm-up.
+    split
+        dry-wet calibrates on the drier half of the water years and validates on the wetter.
     warm_up
         Days at the start of the record that are simulated but not scored.
     objective
@@ -54,6 +57,7 @@ class FitOptions(TypedDict, total=False):
 
     calibration: str | None
     validation: str | None
+    split: Literal["dry-wet", "wet-dry"] | None
     warm_up: float
     objective: str | Mapping[str, float] | Callable[..., float]
     effort: EffortName
@@ -161,6 +165,8 @@ def settings_from(options: Mapping[str, Any], *, searching: bool) -> Settings:
     for name in ("restarts", "max_parameters"):
         if found[name] is not None and not 1 <= found[name] <= 1000:
             raise InputError(f"--{name.replace('_', '-')} must lie between 1 and 1000.")
+    if found["split"] and (found["calibration"] or found["validation"]):
+        raise InputError("--split chooses the periods. Leave out --calibration and --validation.")
     if both := {*found["fixed"]} & {*found["bounds"]} | {*found["require"]} & {*found["forbid"]}:
         raise InputError(f"The options contradict each other on {', '.join(sorted(both))}.")
     (_check_search if searching else _check_given_model)(found)

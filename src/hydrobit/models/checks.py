@@ -38,6 +38,13 @@ def checked(element: Element) -> Element:
             raise InputError(f"{element.name} needs an outflow, and each flux listed only once.")
         if equations.implicit and _terms(equations) > MAX_TERMS:
             raise InputError(f"The laws of {element.name} are too long. Give the store `updates`.")
+        formulas = (
+            *equations.formulas.values(),
+            *equations.updates.values(),
+            *equations.initial.values(),
+        )
+        if any(not isinstance(f, Lag) and f.atoms(symengine.FunctionSymbol) for f in formulas):
+            raise InputError(f"{element.name} uses soak(), which only HBV's soil may.")
     if element.conserves_water and not all(map(conserves_water, variants)):
         return replace(element, conserves_water=False)
     return element

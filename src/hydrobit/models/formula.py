@@ -34,7 +34,10 @@ _RELATIONS: dict[type, Callable[..., Any]] = {
 }
 _OF_ONE = {name: getattr(symengine, name) for name in ("exp", "log", "sqrt", "tanh")}
 _OF_ONE |= {"abs": symengine.Abs, "ln": symengine.log}
-_OF_SEVERAL = {"min": symengine.Min, "max": symengine.Max}
+_OF_SEVERAL = {"min": (symengine.Min, min), "max": (symengine.Max, max)}
+SOAK = symengine.Function("soak")
+"""soak(storage, water, capacity, shape) is the storage after the water has entered 1 mm at a
+time, of which the share (storage / capacity)**shape runs off."""
 
 
 @cache
@@ -70,7 +73,15 @@ def _value(node: ast.expr, depth: int) -> Expression:
         case ast.Call(ast.Name(name), [argument], []) if name.lower() in _OF_ONE:
             return _real(_OF_ONE[name.lower()](_value(argument, depth)))
         case ast.Call(ast.Name(name), [_, *_] as arguments, []) if name.lower() in _OF_SEVERAL:
-            return _OF_SEVERAL[name.lower()](*(_value(one, depth) for one in arguments))
+            symbolic, plain = _OF_SEVERAL[name.lower()]
+            values = [_value(one, depth) for one in arguments]
+            return (
+                symbolic(*values)
+                if any(v.free_symbols for v in values)
+                else plain(values, key=float)
+            )
+        case ast.Call(ast.Name("soak"), [_, _, _, _] as arguments, []):
+            return SOAK(*(_value(one, depth) for one in arguments))
         case ast.Call(ast.Name("Piecewise"), [*cases, ast.Tuple([last, ast.Constant(True)])], []):
             pieces = (_case(case, depth) for case in cases)
             return symengine.Piecewise(*pieces, (_value(last, depth), True))

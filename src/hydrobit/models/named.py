@@ -15,8 +15,8 @@ NAMED = {
     "M12": "evaporation > interception > soil > split[slow, lag > fast(linear)]",
     "GR4J": "gr4j_production > gr4j_routing",
     "GR4J_snow": "snow(bands) > gr4j_production > gr4j_routing",
-    "HBV": "hbv_snow > hbv_soil > hbv_response",
-    "HBV_rain": "hbv_soil > hbv_response",
+    "HBV": "hbv_snow(light) > hbv_soil(light) > hbv_response",
+    "HBV_rain": "hbv_soil(light) > hbv_response",
     "HYMOD": "hymod_soil > hymod_routing",
     "HYMOD_snow": "snow(bands) > hymod_soil > hymod_routing",
 }

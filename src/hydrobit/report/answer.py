@@ -29,7 +29,7 @@ def lead(result: ResultView) -> str:
         opening = f"This is a fit of {what}."
     nse = {name: cell(scores["nse"], 2) for name, scores in result.scores[period].items()}
     where = "On data that the fit never saw" if period == "validation" else "In calibration"
-    against = f"{nse['baseline']} for the mean flow of each calendar day"
+    against = f"{nse['baseline']} for the mean flow of the time of year"
     if len(named := _named(result)):
         best = named.iloc[0]
         rival = "best other" if model.name else "best"
@@ -95,7 +95,7 @@ def _skill(result: ResultView, rivals: int) -> Table:
     for name, scores in result.scores.items():
         steps = np.flatnonzero(result.period == name)
         first, last = result.record.dates[steps[[0, -1]]].date
-        around = ", around the other period" if np.ptp(steps) >= len(steps) else ""
+        around = ", in several stretches" if np.ptp(steps) >= len(steps) else ""
         count = counted(scores["simulated"]["n"], "observation")
         spans.append(f"{name.capitalize()}: {count} from {first} to {last}{around}.")
     brief = (

@@ -13,10 +13,9 @@ from hydrobit.engine.inputs import Array
 from hydrobit.records import Record
 from hydrobit.report.view import ResultView
 from hydrobit.scores import SCORES, Observed, Pair
+from hydrobit.scores import years as calendar
 
 YEAR = 365.25
-WHOLE = 0.8
-"""The share of a water year that must be scored for the year to count."""
 PEAK_REACH = 3
 """Days before and after an observed flood in which the simulated peak is looked for."""
 BRIEF = {"nse": "NSE", "kge": "KGE", "bias": "Bias (%)"}
@@ -34,20 +33,15 @@ def telling_period(result: ResultView) -> str:
     return "validation" if "validation" in result.scores else "calibration"
 
 
-def first_month(record: Record) -> int:
-    """A water year starts in October, or south of the equator in April."""
-    return 4 if (record.latitude or 0) < 0 else 10
-
-
 @lru_cache(maxsize=1)
 def scored(result: ResultView) -> pd.DataFrame:
     """Every step's flows, rain, period and water year. Flows that do not count are gaps."""
-    flows, dates = result.simulation[["observed", "simulated"]], result.record.dates
+    flows = result.simulation[["observed", "simulated"]]
     counts = result.period.isin(list(result.scores)) & flows["observed"].notna()
     return flows.where(counts, axis=0).assign(
         rain=result.record.data["precipitation"],
         period=result.period.where(counts),
-        year=dates.year + (dates.month >= first_month(result.record)),
+        year=calendar.water_years(result.record),
     )
 
 
@@ -71,7 +65,7 @@ def _water_years(result: ResultView) -> pd.DataFrame:
     found = {}
     for year in np.unique(years):
         rows = np.flatnonzero((years == year) & ~np.isnan(observed))
-        if len(rows) * step < WHOLE * YEAR:
+        if len(rows) * step < calendar.WHOLE_YEAR * YEAR:
             continue
         peak = rows[observed[rows].argmax()]
         first = max(peak - reach, 0)
@@ -153,7 +147,7 @@ def regime(result: ResultView, period: str) -> pd.DataFrame:
     steps = scored(result)
     steps = steps.loc[steps["period"] == period, ["observed", "simulated", "rain"]]
     means = steps.groupby(pd.DatetimeIndex(steps.index).month).mean() / result.record.step_days
-    return means.reindex(np.roll(np.arange(1, 13), 1 - first_month(result.record)))
+    return means.reindex(np.roll(np.arange(1, 13), 1 - calendar.first_month(result.record)))
 
 
 def per_year(result: ResultView, total: Any) -> Any:

@@ -9,6 +9,7 @@ from hydrobit.report import answer, charts, figures, hydrographs, hydrology, str
 from hydrobit.report.answer import counted
 from hydrobit.report.document import CITATIONS, Block, Code, Items, Section, Table, document
 from hydrobit.report.view import ResultView
+from hydrobit.scores.years import WHOLE_YEAR, first_month
 
 _DURATION = {
     "fhv": "High flows, FHV",
@@ -94,8 +95,8 @@ def _extremes(result: ResultView, yearly: bool) -> list[Block]:
 
 def _year_rule(result: ResultView) -> str:
     return (
-        f"A water year starts in {month_name[hydrology.first_month(result.record)]} and is named "
-        f"by its end. It counts if {hydrology.WHOLE:.0%} of it was observed and scored, and is "
+        f"A water year starts in {month_name[first_month(result.record)]} and is named "
+        f"by its end. It counts if {WHOLE_YEAR:.0%} of it was observed and scored, and is "
         "drawn with the period that holds most of it."
     )
 

@@ -146,7 +146,13 @@ def prepare(source: ModelLike | None, data: Data, options: Mapping[str, Any]) ->
     check_keywords(options, CommonOptions, Settings)
     given, settings, library = resolved([] if source is None else [source], options)
     record = weather_for(data, options, given[0] if given else None)
-    periods = split(record, settings["calibration"], settings["validation"], settings["warm_up"])
+    periods = split(
+        record,
+        settings["calibration"],
+        settings["validation"],
+        settings["warm_up"],
+        settings["split"],
+    )
     ranges = {name: (v, v) for name, v in settings["fixed"].items()} | {**settings["bounds"]}
     goal = objective(DEFAULT_OBJECTIVE if settings["objective"] == "all" else settings["objective"])
     if len(heights := tuple(settings["hypsometry"]) or record.heights) == 1:

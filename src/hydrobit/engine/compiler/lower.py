@@ -10,6 +10,8 @@ from hydrobit.engine.compiler.ir import Code, Value
 from hydrobit.models.formula import Expression
 
 _RELATIONS = {"StrictLessThan": "lt", "LessThan": "le", "Equality": "eq", "Unequality": "ne"}
+MAX_SOAKING = 100_000
+"""In mm a step. It ends the loop where the water is not finite."""
 
 
 class Lowering:
@@ -51,6 +53,8 @@ class Lowering:
                 for index in range(len(arguments) - 4, -1, -2):
                     result = code.select(self(arguments[index + 1]), self(arguments[index]), result)
                 return result
+            case _ if isinstance(formula, symengine.FunctionSymbol):
+                return _soak(*map(self, arguments))
             case "Abs":
                 return abs(self(arguments[0]))
             case "tanh":
@@ -95,3 +99,15 @@ class Lowering:
             inverse = elementary.whole_power(floor, int(lowered[0]))
             return self(base ** (exponent - lowered[0])) * inverse
         return elementary.power(self(base), self(exponent))
+
+
+def _soak(storage: Value, water: Value, capacity: Value, shape: Value) -> Value:
+    code = storage.code
+    stored, waiting = code.variable(storage), code.variable(code.maximum(water, 0))
+    with code.loop() as (rounds, finished):
+        level, rest = code.load(stored), code.load(waiting)
+        code.leave(finished, code.every(rest <= 0) | (rounds >= MAX_SOAKING))
+        portion = code.minimum(rest, 1)
+        code.store(stored, level + portion * (1 - elementary.power(level / capacity, shape)))
+        code.store(waiting, rest - portion)
+    return code.load(stored)

@@ -1,7 +1,7 @@
 """HBV as in HBV-light: one elevation zone and the standard response routine."""
 
 from hydrobit.models import laws
-from hydrobit.models.element import Element, Lag, Parameter, Role, share
+from hydrobit.models.element import Element, Lag, Option, Parameter, Role, share
 
 _SOURCE = "Seibert and Vis (2012)"
 
@@ -31,6 +31,12 @@ SNOW = Element(
         "CFR": share("Refreezing over melt", 0, 0.1, 0.05),
         "CWH": share("Liquid water held per mm of snow", 0, 0.2, 0.1),
     },
+    options={
+        "light": Option(
+            "Nothing evaporates if snow lay the step before, as in the HBV-light program",
+            {"unmet_demand": laws.where("pack > 0", "0", "demand")},
+        )
+    },
     processes=("snow",),
     prefixed=False,
     searched=False,
@@ -56,6 +62,17 @@ SOIL = Element(
         "FC": Parameter("Field capacity", "mm", 20, 1500, 250, log=True),
         "LP": share("Wetness above which evaporation is potential", 0.2, 1, 0.7),
         "BETA": Parameter("Shape of the recharge law", "-", 0.5, 8, 2.5, log=True),
+    },
+    options={
+        "light": Option(
+            "Takes water 1 mm at a time, and evaporates from the mean of its moisture before and "
+            "after, as the HBV-light program does",
+            {
+                "filled": "min(soak(storage, dt * inflow, FC, BETA), FC, storage + dt * inflow)",
+                "dried": "min(filled, dt * demand * min((storage + filled) / (2 * LP * FC), 1))",
+                "outflow": "max(inflow - (filled - storage) / dt, 0)",
+            },
+        )
     },
     processes=("soil",),
     prefixed=False,

@@ -70,6 +70,12 @@ CHANNEL = Element(
         "loss": Parameter("Largest loss", "mm/d", 1e-3, 3, 0.03, log=True, off=1e-3),
     },
     options={
-        "thirsty": Option("The loss follows unmet demand", {"wanted": "loss * demand"}),
+        "thirsty": Option(
+            "The loss follows unmet demand",
+            {"wanted": "loss * demand"},
+            parameters={
+                "loss": Parameter("Loss over unmet demand", "-", 1e-3, 3, 0.03, log=True, off=1e-3)
+            },
+        ),
     },
 )

@@ -1,0 +1,91 @@
+"""The prior, the error weights and further targets."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.stats import multivariate_normal
+
+import hydrobit as hb
+from hydrobit.discovery.members import members
+from hydrobit.fitting.effort import CONVERGE
+from hydrobit.fitting.error_weights import FLOOR, WINDOW_DAYS, with_error_weights
+from hydrobit.fitting.local_search import fit
+from hydrobit.fitting.prior import Gaussian, Prior
+from hydrobit.fitting.problem import Target
+from hydrobit.runtime.runner import SERIAL
+from hydrobit.scores import Observed
+from hydrobit.studies.recovery import synthetic
+from hydrobit.uses.job import prepare
+
+TRUTH = hb.model("gr4j_production(x1=900) > gr4j_routing(x2=-0.7, x3=150, x4=2.6)")
+
+
+def problem_of(record, **options):
+    return prepare("GR4J", record, {"calibration": ":", **options}).problem
+
+
+def test_the_prior_and_its_derivatives_are_those_of_a_normal_distribution():
+    rng = np.random.default_rng(0)
+    root, mean, point = rng.normal(size=(3, 3)), rng.random(3), rng.random(3)
+    covariance = root @ root.T + np.eye(3)
+    belief, truth = (
+        Gaussian(mean, np.linalg.inv(covariance)),
+        multivariate_normal(mean, covariance).logpdf,
+    )
+    assert belief.log_density(point[None])[0] == pytest.approx(truth(point) - truth(mean))
+    gradient, hessian = belief.derivatives(point)
+    steps = 1e-3 * np.eye(3)
+    assert gradient == pytest.approx((truth(point + steps) - truth(point - steps)) / 2e-3)
+    bends = (truth(point + steps) + truth(point - steps) - 2 * truth(point)) / 1e-6
+    assert np.diagonal(hessian) == pytest.approx(bends, rel=1e-4)
+
+
+def test_the_prior_holds_where_data_are_few_and_yields_where_they_are_many(river):
+    problem = replace(problem_of(synthetic(river, TRUTH, 0.05)), prior=Prior())
+    few, many = (fit(replace(problem, count=n), hb.model("GR4J"), CONVERGE, 0) for n in (0.05, 1e4))
+    assert few.model.parameters["x1"] == pytest.approx(350, rel=0.2)
+    assert many.model.parameters["x1"] == pytest.approx(900, rel=0.1)
+
+
+def test_a_spell_of_errors_is_weighted_down(river):
+    exact, spell = synthetic(river, TRUTH), np.zeros(len(river))
+    spell[800:830] = 3
+    problem = problem_of(
+        replace(exact, data=exact.data.assign(discharge=exact.discharge + spell)), objective="nse"
+    )
+    weighted = with_error_weights(problem, [TRUTH])
+    weights = weighted.targets[0].weights["identity"]
+    # All the error lies in one window, whose variance is thus that many times the mean.
+    assert weights[0] / weights[815 - 365] == pytest.approx(
+        1 + len(weights) / WINDOW_DAYS / FLOOR, rel=1e-3
+    )
+    assert weighted.evaluate(TRUTH).loss == pytest.approx(problem.evaluate(TRUTH).loss, rel=1e-4)
+    plain, steady = (fit(p, TRUTH, CONVERGE, 0).model.parameters["x2"] for p in (problem, weighted))
+    assert abs(steady + 0.7) < 0.5 * abs(plain + 0.7)
+
+
+@pytest.mark.parametrize("objective", ["nse", "kge"])
+def test_a_second_target_settles_what_discharge_cannot(objective, river):
+    """More rain and more exchange give the same flow, but not the same storage."""
+    truth = hb.model("precipitation(factor=1.4) > slow(rate=0.1) > exchange(factor=0.5)")
+    stored = hb.run(truth, river).details["slow_storage"][365:]
+    problem = problem_of(synthetic(river, truth), objective=objective)
+    problem = replace(problem, targets=(*problem.targets, Target("slow_storage", Observed(stored))))
+    assert fit(problem, truth.bare, CONVERGE, 0).model.parameters == pytest.approx(
+        truth.parameters, rel=0.01
+    )
+
+
+def test_near_twins_share_one_weight_in_the_ensemble(river):
+    problem = problem_of(river)
+    leader, other = (fit(problem, hb.model(name), CONVERGE, 0) for name in ("GR4J_snow", "HBV"))
+    twins = [
+        problem.evaluate(
+            leader.model.with_parameters({"x2": leader.model.parameters["x2"] + 1e-3 * n})
+        )
+        for n in range(30)
+    ]
+    other = replace(other, loss=leader.loss)
+    weights = {c.model.name: w for w, c in members(problem, [*twins, other], SERIAL)}
+    assert weights["HBV"] == pytest.approx(0.5, abs=0.06)
