@@ -13,6 +13,7 @@ nav:
   - Using it:
       - data.md
       - models.md
+      - regional.md
       - results.md
       - report.md
       - scores.md

@@ -11,9 +11,9 @@ import pytest
 import hydrobit as hb
 from hydrobit import cli
 from hydrobit.discovery.grammar import Grammar
-from hydrobit.discovery.open_library import OpenLibrary
 from hydrobit.fitting.space import Space
 from hydrobit.models import library as libraries
+from hydrobit.models.named import FAMILIES, NAMED, PLAIN
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -84,13 +84,12 @@ def random_model():
     def make(seed, corner=False):
         rng = Random(seed)
         known = {"precipitation", "pet"} | ({"temperature"} if seed % 5 else set())
-        library = OpenLibrary(Grammar(libraries.Library(), frozenset(known)))
-        founders = library.founders(rng)
-        model = rng.choice(founders)
-        for _ in range(rng.randrange(6)):
-            model = library.child(
-                lambda parent=model: rng.choice([parent, parent, *founders[:1]]), rng, 0
-            )
+        grammar = Grammar(libraries.Library(), frozenset({*known, "summer", "autumn"}))
+        founders = [grammar.adapted(hb.model(text)) for text in (*FAMILIES, *PLAIN, *NAMED)]
+        model = rng.choice([founder for founder in founders if grammar.allows(founder)])
+        for _ in range(rng.randrange(30)):
+            child = grammar.moves.mutant(model, founders[0], rng)
+            model = child if grammar.allows(child) else model
         space = Space(model, 1.0, {})
         point = np.random.default_rng(seed).random(len(space))
         return space.model_at(point.round() if corner else point)

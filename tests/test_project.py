@@ -19,7 +19,7 @@ from hydrobit.models.elements import BUILT_IN
 ROOT = Path(__file__).parent.parent
 SOURCE = ROOT / "src"
 LAYERS = [
-    *("cli", "studies", "comparison", "batches", "uses", "results", "report", "export"),
+    *("cli", "studies", "comparison", "batches", "regional", "uses", "results", "report", "export"),
     *("uncertainty", "discovery", "fitting", "cost", "scores", "engine", "models", "records"),
     *("runtime", "errors"),
 ]
@@ -90,7 +90,10 @@ def test_the_reference_pages_are_current():
         assert path.read_text(encoding="utf-8") == text, f"Run {script}"
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md", "docs/extending.md"])
+@pytest.mark.parametrize(
+    "page",
+    ["README.md", "docs/tutorial.md", "docs/extending.md", "docs/models.md", "docs/regional.md"],
+)
 def test_the_code_of_a_page_runs(page, tmp_path):
     """The README's two installing commands are run by .ci/run."""
     blocks = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)

@@ -17,6 +17,7 @@ from .records import Record as Record
 from .records import example as example
 from .records import inspect as inspect
 from .records import read as read
+from .regional.learning import learn as learn
 from .results.result import Result as Result
 from .results.result import load as load
 from .scores import Predictive as Predictive

@@ -13,12 +13,9 @@ import pandas as pd
 import pytest
 
 import hydrobit as hb
-from hydrobit.discovery.grammar import Grammar
-from hydrobit.discovery.open_library import OpenLibrary
 from hydrobit.export import source_code as export
 from hydrobit.export.latex import equation_lines
-from hydrobit.models.library import Library
-from hydrobit.models.named import NAMED
+from hydrobit.models.named import FAMILIES, NAMED
 
 LANGUAGES = [
     "python",
@@ -64,6 +61,7 @@ def check(model, language, data):
     "model",
     [
         *NAMED,
+        *FAMILIES,
         "M04 - 0.1 * GR4J + P / (E + 2)",
         "direct",
         "zones(heights=[300, 1500], areas=[2, 1])[snow > soil] > GR4J",
@@ -76,20 +74,9 @@ def test_named_models_and_arithmetic_match_the_engine(model, language, weather):
 
 @pytest.mark.parametrize("language", LANGUAGES)
 @pytest.mark.parametrize("seed", range(12))
-def test_random_trees_match_the_engine_at_any_step(seed, language, weather):
-    check(filled(random_tree(seed), seed), language, weather(["1D", "1h", "15min", "1D"][seed % 4]))
-
-
-def random_tree(seed):
-    rng, library = (
-        Random(seed),
-        OpenLibrary(Grammar(Library(), frozenset({"precipitation", "pet", "temperature"}))),
-    )
-    trees = library.pilots(rng)
-    tree = rng.choice(trees)
-    for _ in range(12):
-        tree = library.child(lambda tree=tree: rng.choice([tree, tree, *trees[:1]]), rng, 0.5)
-    return tree.bare
+def test_random_trees_match_the_engine_at_any_step(seed, language, weather, random_model):
+    data = weather(["1D", "1h", "15min", "1D"][seed % 4])
+    check(filled(random_model(seed).bare, seed), language, data)
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from hydrobit.discovery.paper.function_set import DEPTH, SuperflexLibrary, _heig
 from hydrobit.discovery.paper.programming import GeneticProgramming
 from hydrobit.engine.simulation import flow
 from hydrobit.fitting.fitter import Fitter
+from hydrobit.report import answer
 from hydrobit.scores import PAPER_OBJECTIVES, Pair
 from hydrobit.studies.recovery import synthetic
 from hydrobit.uses.job import prepare
@@ -37,9 +38,26 @@ def test_the_band_covers_nine_in_ten_observations_of_unseen_years(data):
     assert 0.86 < np.median([s["validation"]["ensemble"]["coverage"] for s in found]) < 0.94
 
 
+def test_rivals_are_fitted_as_calibrate_fits_them(result, river):
+    rivals = result.candidates.set_index("name")
+    for name in ("GR4J_snow", "HBV"):
+        alone = hb.calibrate(name, river, effort="quick").scores["validation"]["simulated"]
+        assert rivals["validation_nse"][name] == pytest.approx(alone["nse"])
+
+
+def test_a_named_model_wins_if_it_is_the_truth_and_a_tie_is_called_so(river, result):
+    truth = hb.model("gr4j_production(x1=420) > gr4j_routing(x2=-0.7, x3=55, x4=2.6)")
+    assert hb.discover(synthetic(river, truth, 0.05), effort="quick").model.name == "GR4J"
+    ours = result.scores["validation"]["simulated"]["nse"]
+    for lead, words in ((0.001, "is a tie"), (0.05, "does better")):
+        rivals = result.candidates.assign(validation_nse=ours + lead)
+        assert words in answer.lead(replace(result, candidates=rivals))
+
+
 def test_the_evidence_finds_the_snow(result):
     evidence = {row["process"]: row for row in result.summary["evidence"]}
     assert evidence["snow"]["supported"]
+    assert result.summary["processes"]["snow"]["probability"] > 0.9
     assert evidence["snow"]["calibration_nse_lost"] > 0.02
 
 
@@ -91,6 +109,11 @@ def test_forbidden_elements_and_hypsometry(river):
         ("split[snow, direct] > soil", False),
         ("soil > split", False),
         ("M04 + M04", False),
+        ("precipitation > soil > store > exchange", False),
+        ("soil > split[direct, split[direct, store]]", False),
+        ("gr4j_production > split[gr4j_routing, gr4j_routing]", False),
+        ("soil(percolation)[store, direct]", False),
+        ("soil(percolation)[direct, groundwater]", True),
     ],
 )
 def test_what_is_meaningful(text, expected):

@@ -7,12 +7,12 @@ import pytest
 from scipy.stats import multivariate_normal
 
 import hydrobit as hb
-from hydrobit.discovery.members import members
+from hydrobit.discovery.members import herded, of_each_family
 from hydrobit.fitting.effort import CONVERGE
 from hydrobit.fitting.error_weights import FLOOR, WINDOW_DAYS, with_error_weights
 from hydrobit.fitting.local_search import fit
-from hydrobit.fitting.prior import Gaussian, Prior
-from hydrobit.fitting.problem import Target
+from hydrobit.fitting.prior import Gaussian
+from hydrobit.fitting.problem import Candidate, Target
 from hydrobit.runtime.runner import SERIAL
 from hydrobit.scores import Observed
 from hydrobit.studies.recovery import synthetic
@@ -39,13 +39,6 @@ def test_the_prior_and_its_derivatives_are_those_of_a_normal_distribution():
     assert gradient == pytest.approx((truth(point + steps) - truth(point - steps)) / 2e-3)
     bends = (truth(point + steps) + truth(point - steps) - 2 * truth(point)) / 1e-6
     assert np.diagonal(hessian) == pytest.approx(bends, rel=1e-4)
-
-
-def test_the_prior_holds_where_data_are_few_and_yields_where_they_are_many(river):
-    problem = replace(problem_of(synthetic(river, TRUTH, 0.05)), prior=Prior())
-    few, many = (fit(replace(problem, count=n), hb.model("GR4J"), CONVERGE, 0) for n in (0.05, 1e4))
-    assert few.model.parameters["x1"] == pytest.approx(350, rel=0.2)
-    assert many.model.parameters["x1"] == pytest.approx(900, rel=0.1)
 
 
 def test_a_spell_of_errors_is_weighted_down(river):
@@ -77,6 +70,16 @@ def test_a_second_target_settles_what_discharge_cannot(objective, river):
     )
 
 
+def test_the_ensemble_takes_the_best_of_each_family(river):
+    problem = prepare(None, river, {}).problem
+    texts = "soil > store", "soil > store > lag", "HBV", "M01"
+    founders = {hb.model(text): 0 for text in ("soil > store", "HBV", "M01")}
+    problem = replace(problem, prior=replace(problem.prior, founders=founders))
+    losses = 0.1, 0.1, 0.1, 0.5
+    ranking = [Candidate(hb.model(t), loss, 1, 0, 5) for t, loss in zip(texts, losses, strict=True)]
+    assert of_each_family(problem, ranking) == [(0.5, ranking[0]), (0.5, ranking[2])]
+
+
 def test_near_twins_share_one_weight_in_the_ensemble(river):
     problem = problem_of(river)
     leader, other = (fit(problem, hb.model(name), CONVERGE, 0) for name in ("GR4J_snow", "HBV"))
@@ -87,5 +90,5 @@ def test_near_twins_share_one_weight_in_the_ensemble(river):
         for n in range(30)
     ]
     other = replace(other, loss=leader.loss)
-    weights = {c.model.name: w for w, c in members(problem, [*twins, other], SERIAL)}
+    weights = {c.model.name: w for w, c in herded(problem, [*twins, other], SERIAL)}
     assert weights["HBV"] == pytest.approx(0.5, abs=0.06)

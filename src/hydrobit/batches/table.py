@@ -49,7 +49,12 @@ def findings(folder: Path, library: Library) -> dict[str, Any]:
         "processes": " ".join(sorted(processes)),
     }
     for period, scores in summary["scores"].items():
-        row |= {f"{period}_{k}{s}": scores[kind][s] for kind, k in _KINDS.items() for s in BRIEF}
+        row |= {
+            f"{period}_{k}{s}": scores[kind][s]
+            for kind, k in _KINDS.items()
+            for s in BRIEF
+            if kind in scores
+        }
     if summary["run"]["model"] is None:
         tried = pd.read_csv(folder / "candidates.csv")
         for rival in tried.dropna(subset="name").to_dict("records"):

@@ -33,6 +33,7 @@ _COMMANDS = [
     ("compare", "compare"),
     ("export", "export"),
     ("batch", "batch"),
+    ("learn", "learn"),
 ]
 for place, (module, name) in enumerate(_COMMANDS):
     app.command(

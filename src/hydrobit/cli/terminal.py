@@ -100,9 +100,14 @@ def show_result(result: "Result") -> None:
             (period, label, *(by[kind][name] and round(by[kind][name], 3) for name in shown))
             for period, by in result.scores.items()
             for kind, label in kinds.items()
-            if kind != "ensemble" or summary["ensemble"]
+            if kind in by and (kind != "ensemble" or summary["ensemble"])
         ),
     )
+    rivals = result.candidates.iloc[1:].dropna(subset="name")
+    if len(rivals) and (column := f"{list(result.scores)[-1]}_nse") in rivals:
+        best = rivals.sort_values(column, ascending=False).head(3)
+        heading = f"NSE in {list(result.scores)[-1]}"
+        show_table(("Named model", heading), zip(best["name"], best[column].round(3), strict=True))
     if "objectives" in result.tables:
         show_frame(
             result.tables["objectives"][["sis", "nse", "kge", "name", "parameters"]].reset_index()
@@ -112,9 +117,10 @@ def show_result(result: "Result") -> None:
             f"{name} {span}" for name, span in summary["periods"].items() if span
         ).capitalize()
     )
+    under = f" ({bits:.0f} under the prior)" if (bits := model.get("prior_bits")) else ""
     print(
-        f"Size {model['size_bits']:.0f} bits. Cost a step: {model['operations']} operations, "
-        f"{model['memory_bits']:,} bits of memory traffic."
+        f"Size {model['size_bits']:.0f} bits{under}. Cost a step: "
+        f"{model['operations']} operations, {model['memory_bits']:,} bits of memory traffic."
     )
     print(
         f"Structures tried: {summary['structures_tried']}. Evaluations: {summary['evaluations']:,}."

@@ -4,9 +4,14 @@ from collections import Counter
 
 import numpy as np
 
+from hydrobit.discovery.selection import description_bits
 from hydrobit.fitting.problem import Candidate, Problem
+from hydrobit.models.model import Model
 from hydrobit.runtime.runner import Runner
 
+TEMPERING = 0.06
+"""A family keeps half the weight if it is this many bits behind for each observation."""
+LEAST_WEIGHT = 0.2
 TOLERANCE = 0.15
 """A loss this share above the best leaves a structure 1/e of the best one's weight."""
 ALIKE = 0.05
@@ -15,7 +20,25 @@ DRAWS = 20
 MAX_VALUES = 50_000_000
 
 
-def members(
+def of_each_family(problem: Problem, ranking: list[Candidate]) -> list[tuple[float, Candidate]]:
+    """The best structure of each family, weighted by its evidence, tempered.
+
+    The errors of unlike structures partly cancel, while near twins add nothing. Evidence as it
+    stands would give the leader nearly all the weight, and lose that gain.
+    """
+    assert problem.prior
+    best: dict[Model, tuple[float, Candidate]] = {}
+    for bits, candidate in zip(description_bits(problem, ranking), ranking, strict=True):
+        if candidate is ranking[0] or candidate.model.conserves_water:
+            best.setdefault(problem.prior.nearest_founder(candidate.model)[1], (bits, candidate))
+    lengths, candidates = zip(*best.values(), strict=True)
+    weights = np.exp2((min(lengths) - np.array(lengths)) / (TEMPERING * problem.count + 2))
+    kept = [i for i, weight in enumerate(weights) if weight >= LEAST_WEIGHT or not i]
+    members = [(float(weights[i] / weights[kept].sum()), candidates[i]) for i in kept]
+    return members if len(members) > 1 else []
+
+
+def herded(
     problem: Problem, ranking: list[Candidate], runner: Runner
 ) -> list[tuple[float, Candidate]]:
     """Weigh every structure by its loss, then draw the few whose mean is closest to that of all.

@@ -7,7 +7,7 @@ from random import Random
 from hydrobit.models.element import Element, Role
 from hydrobit.models.elements.routing import SPLIT
 from hydrobit.models.model import Model
-from hydrobit.models.tree import Chain, Part, part
+from hydrobit.models.tree import Chain, Part, part, to_text, walk
 
 Edit = Callable[[Chain], Chain]
 WEIGHTS = {"add": 9, "option": 7, "remove": 1.5, "swap": 2, "branch": 1.5, "rewire": 1, "cross": 3}
@@ -67,9 +67,72 @@ def reductions(model: Model) -> Iterator[tuple[str, Model]]:
 
 @dataclass(frozen=True)
 class Moves:
-    """Random edits that draw on these elements and their options."""
+    """Edits that draw on these elements and their options."""
 
     options: dict[Element, list[str]]
+
+    def neighbours(self, model: Model) -> dict[str, Callable[[], Model]]:
+        """Every tree that is one edit away, by a name that the edit keeps in similar trees."""
+        edits: dict[str, Callable[[], Model]] = {}
+        labels = {id(item): label for item, label, _ in model.parts()}
+
+        def offer(name: str, put: Edit, *pieces: Chain) -> None:
+            while name in edits:
+                name += "'"
+            edits[name] = lambda: Model(put(tuple(item for piece in pieces for item in piece)))
+
+        for name, less in reductions(model):
+            offer(f"drop {name}", lambda chain: chain, less.chain)
+        for chain, put in _chains(model.chain):
+            for index, item in enumerate(chain):
+                label, head, tail = labels[id(item)], chain[:index], chain[index + 1 :]
+                for name, new in self._replacements(item):
+                    offer(f"{name} at {label}", put, head, new, tail)
+            for gap in range(len(chain) + 1):
+                before, after = [
+                    _last_role(chain[:gap]),
+                    *map(_stage, chain[gap : gap + 1]),
+                    Role.CHANNEL,
+                ][:2]
+                place = labels[id(chain[gap - 1])] if gap else "the start"
+                for element in self.options:
+                    if (
+                        before <= element.role <= after
+                        and not (new := (part(element),))[0].branches
+                    ):
+                        offer(
+                            f"add {element.name} after {place}", put, chain[:gap], new, chain[gap:]
+                        )
+        return edits
+
+    def _replacements(self, item: Part) -> Iterator[tuple[str, Chain]]:
+        """The part with another option, another element in its place, or within a fork."""
+        stores = [(part(e),) for e in self.options if e.role is Role.ROUTING and e.storages]
+        for option in self.options.get(item.element, ()):
+            changed = (
+                altered(item, [name for name in item.options if name != option])
+                if option in item.options
+                else with_option(item, option)
+            )
+            if len(changed.branches) <= len(item.branches):
+                yield f"option {option}", (changed,)
+            for store in stores if len(changed.branches) > len(item.branches) else ():
+                yield (
+                    f"option {option} to {store[0].element.name}",
+                    (altered(changed, branches=((), store)),),
+                )
+        for element, options in self.options.items():
+            forms = (part(element, chosen) for chosen in ((), *((name,) for name in options)))
+            if element.role is item.element.role and element != item.element and not item.zones:
+                if form := next((f for f in forms if len(f.branches) == len(item.branches)), None):
+                    yield f"swap for {element.name}", (altered(form, branches=item.branches),)
+            elif (fork := part(element)).branches and not element.storages:
+                if element.role is Role.SURFACE and item.element.role is Role.SOIL:
+                    yield f"within {element.name}", (altered(fork, branches=((item,), ())),)
+                if element.role is Role.JUNCTION and item.element.role is Role.ROUTING:
+                    for beside in ((), *stores[:2]):
+                        name = f"{element.name} beside {to_text(beside, values=False)}"
+                        yield name, (altered(fork, branches=(beside, (item,))),)
 
     def mutant(self, parent: Model, mate: Model, rng: Random) -> Model:
         places = list(_chains(parent.chain))
@@ -114,13 +177,18 @@ class Moves:
         return item
 
 
+def _stage(item: Part) -> Role:
+    return Role.ROUTING if item.element.role is Role.JUNCTION else item.element.role
+
+
+def _last_role(chain: Chain) -> Role:
+    return max(map(_stage, walk(chain)), default=min(Role))
+
+
 def _crossed(chain: Chain, mate: Chain, rng: Random) -> Model:
     """The parent with the mate's parts for a range of roles."""
-    low, high = sorted(rng.sample(range(Role.CHANNEL + 2), 2))
+    low, high = sorted(rng.sample(range(min(Role), Role.CHANNEL + 2), 2))
 
-    def stage(item: Part) -> int:
-        return Role.ROUTING if item.element.role is Role.JUNCTION else item.element.role
-
-    taken = [altered(item) for item in mate if low <= stage(item) < high]
-    before = [item for item in chain if stage(item) < low]
-    return Model((*before, *taken, *(item for item in chain if stage(item) >= high)))
+    taken = [altered(item) for item in mate if low <= _stage(item) < high]
+    before = [item for item in chain if _stage(item) < low]
+    return Model((*before, *taken, *(item for item in chain if _stage(item) >= high)))

@@ -1,38 +1,44 @@
 """One search for a catchment's model, from its founders to its choice."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import replace
-from random import Random
+from functools import partial
 from typing import cast
 
+from hydrobit.discovery import founders
 from hydrobit.discovery.evolution import StructureSearch, evolve
 from hydrobit.discovery.grammar import Grammar
-from hydrobit.discovery.members import members
+from hydrobit.discovery.members import herded, of_each_family
 from hydrobit.discovery.moves import reductions
-from hydrobit.discovery.open_library import OpenLibrary
+from hydrobit.discovery.open_search import OpenSearch
 from hydrobit.discovery.paper.function_set import SuperflexLibrary
 from hydrobit.discovery.paper.programming import GeneticProgramming
-from hydrobit.discovery.selection import Selection, ranked
+from hydrobit.discovery.selection import Selection, description_bits, ranked
 from hydrobit.errors import InputError, unknown
-from hydrobit.fitting.effort import BRIEF, EFFORTS, POLISH, REFIT, Breeding
-from hydrobit.fitting.error_weights import with_error_weights
-from hydrobit.fitting.fitter import Fitter
-from hydrobit.fitting.prior import Prior
+from hydrobit.fitting.adaptation import with_pet_fallback
+from hydrobit.fitting.calibration import calibrated
+from hydrobit.fitting.effort import EFFORTS, POLISH, REFIT, Budget, Effort
+from hydrobit.fitting.fitter import Fitter, History
+from hydrobit.fitting.local_search import fit
 from hydrobit.fitting.problem import Candidate, Problem
 from hydrobit.fitting.settings import Settings
-from hydrobit.models.model import Model
+from hydrobit.models.model import Model, parse_model
+from hydrobit.models.named import RIVALS
 
 LEAD_IN_DAYS = 730
-"""The open search starts its runs this long before calibration. Its final fits use all rows."""
-COUNT_A_YEAR = 9.1
-"""The independent observations that a year of discharge is worth, against the prior."""
+"""The open search starts its runs this long before calibration."""
+MAX_GENERATIONS = 200
+AS_GOOD_BITS = 1
+"""A named model wins unless its description is longer by more than this."""
 
 
 def _starts(settings: Settings) -> list[Model]:
     return cast(list[Model], settings["start"])
 
 
-def _open_library(problem: Problem, settings: Settings) -> OpenLibrary:
-    grammar = Grammar(
+def grammar_of(problem: Problem, settings: Settings) -> Grammar:
+    return Grammar(
         problem.library,
         frozenset(problem.inputs.series),
         tuple(settings["require"]),
@@ -40,7 +46,6 @@ def _open_library(problem: Problem, settings: Settings) -> OpenLibrary:
         bool(settings["hypsometry"]),
         settings["max_parameters"] or Grammar.max_parameters,
     )
-    return OpenLibrary(grammar, _starts(settings))
 
 
 def check(problem: Problem, settings: Settings) -> None:
@@ -51,10 +56,9 @@ def check(problem: Problem, settings: Settings) -> None:
     names = [n for space in SuperflexLibrary(problem).spaces.values() for n in space.parameters]
     names += [name for start in _starts(settings) for name in start.definitions]
     if settings["library"] == "open":
-        library = _open_library(problem, settings)
-        library.pilots(Random(0))
+        founders.families(problem, grammar := grammar_of(problem, settings))
         restricted = settings["require"] or settings["forbid"] or settings["max_parameters"]
-        for start in (s for s in library.starts if restricted and not library.grammar.allows(s)):
+        for start in (s for s in _starts(settings) if restricted and not grammar.allows(s)):
             raise InputError(
                 f"--start {start.title} breaks --require, --forbid or --max-parameters."
             )
@@ -68,8 +72,9 @@ def evolved(problem: Problem, settings: Settings, fitter: Fitter, share: float =
     """Evolve structures under the problem's objective, with a share of the effort's children."""
     effort = EFFORTS[settings["effort"]]
     if settings["library"] == "open":
-        children = max(round(effort.open.children * share), 4)
-        return _open(problem, settings, fitter, effort.open._replace(children=children))
+        return _open(
+            problem, settings, fitter, replace(effort, structures=round(effort.structures * share))
+        )
     library = SuperflexLibrary(problem, _starts(settings), inherit=settings["method"] != "paper")
     if settings["method"] == "paper":
         plain = GeneticProgramming(library, problem, fitter, effort.paper.population)
@@ -82,24 +87,59 @@ def evolved(problem: Problem, settings: Settings, fitter: Fitter, share: float =
     return Selection(problem, ranking, found=[*method.found, ranking[0]])
 
 
-def _open(whole: Problem, settings: Settings, fitter: Fitter, breeding: Breeding) -> Selection:
-    library = _open_library(whole, settings)
-    if not settings["plain"]:
-        # Steps within a day repeat much of each other, so they count by their square root.
-        years = max(whole.days / 365.25, 3) / whole.inputs.step_days**0.5
-        whole = replace(whole, prior=Prior(), count=COUNT_A_YEAR * years)
-        unweighted, pilots = whole, library.pilots(Random(fitter.seed))
-        for turn in range(2):
-            stage = fitter.stage(f"pilots {turn}")
-            fits = stage.fit_all(whole.with_lead_in(LEAD_IN_DAYS), pilots, BRIEF)
-            pilots = [fit.model for fit in fits]
-            whole = with_error_weights(unweighted, [fit.model for fit in ranked(whole, fits)[:4]])
-        library.starts = [*library.starts, *pilots]
-    stage = fitter.stage("evolution", 0.03, 0.9)
-    method = StructureSearch(library, whole.with_lead_in(LEAD_IN_DAYS), stage, breeding)
-    evolve(method, breeding.generations, stage.seed)
-    method.simplify(breeding.generations // 2)
-    return Selection(whole, _polished(whole, method.ranking, fitter), found=method.found)
+def _open(
+    whole: Problem, settings: Settings, fitter: Fitter, effort: Effort, rivals: Sequence[Model] = ()
+) -> Selection:
+    grammar, problem = grammar_of(whole, settings), whole.with_lead_in(LEAD_IN_DAYS)
+    lengths = founders.families(problem, grammar)
+    problem, fits = founders.fitted(problem, list(lengths), fitter.stage("families"))
+    lean = partial(founders.without_idle_processes, problem, grammar)
+    starts = dict(
+        zip(fitter.runner.map(lean, [one.model for one in fits]), lengths.values(), strict=True)
+    )
+    starts |= founders.plain(problem, grammar)
+    simpler = {founders.without_stand_ins(model): bits for model, bits in starts.items()}
+    starts |= {model: bits for model, bits in simpler.items() if grammar.allows(model)}
+    starts |= dict.fromkeys([*rivals, *_starts(settings)], founders.OUTSIDER_BITS)
+    if problem.prior:
+        described = {founders.without_stand_ins(model).bare: bits for model, bits in starts.items()}
+        problem = replace(problem, prior=replace(problem.prior, founders=described))
+    fits = fitter.stage("founders").fit_all(problem, starts, REFIT)
+    method = OpenSearch(
+        grammar,
+        problem,
+        fitter.stage("evolution", 0.3, 0.9),
+        effort,
+        ranked(problem, fits),
+        fits,
+        {m.structure for m in rivals},
+    )
+    evolve(method, MAX_GENERATIONS, fitter.seed)
+    return Selection(problem, _polished(problem, method.ranking, fitter), found=method.found)
+
+
+def _with_rivals(problem: Problem, settings: Settings, fitter: Fitter) -> Selection:
+    """The open search, beside named models that are fitted just as `calibrate` fits them."""
+    grammar, effort, plain = (
+        grammar_of(problem, settings),
+        EFFORTS[settings["effort"]],
+        replace(problem, prior=None),
+    )
+    named = (with_pet_fallback(parse_model(name), grammar.weather) for name in RIVALS)
+    apart = replace(fitter, history=History(), progress=Fitter.progress)
+    fits = []
+    for model in filter(grammar.allows, named):
+        fits.append(calibrated(plain, model, apart, effort).model)
+        fitter.history.leader = apart.history.leader
+    fitter.history.evaluations += apart.history.evaluations
+    chosen = _open(problem, settings, fitter, effort, fits)
+    chosen.rivals = {model.structure: model for model in fits}
+    bits = description_bits(chosen.problem, chosen.ranking)
+    for place, candidate in enumerate(chosen.ranking):
+        if candidate.model.structure in chosen.rivals and bits[place] <= bits[0] + AS_GOOD_BITS:
+            chosen.ranking.insert(0, chosen.ranking.pop(place))
+            break
+    return chosen
 
 
 def _polished(problem: Problem, ranking: list[Candidate], fitter: Fitter) -> list[Candidate]:
@@ -115,6 +155,7 @@ def _no_worse_than_starts(
     complete = [m for m in _starts(settings) if len(m.parameters) == len(m.definitions)]
     if not complete:
         return chosen
+    problem = replace(problem, prior=None)
     if problem.ranges:
         spaces = map(problem.space, complete)
         complete = [space.model_at(space.point(space.model.parameters)) for space in spaces]
@@ -124,23 +165,36 @@ def _no_worse_than_starts(
     refits = fitter.stage("plain").fit_all(problem, [leader.model, *complete], POLISH)
     best = min(*refits, *starts, key=lambda candidate: candidate.loss)
     others = [c for c in chosen.ranking if c.model.structure != best.model.structure]
-    return replace(chosen, ranking=[chosen.problem.evaluate(best.model), *others])
+    return replace(chosen, ranking=[fit(chosen.problem, best.model, Budget(0), 0), *others])
+
+
+def bits_gained(problem: Problem, other: Problem, settings: Settings, fitter: Fitter) -> float:
+    """How much shorter the likeliest family describes the other problem's discharge."""
+    lengths = founders.families(problem, grammar_of(problem, settings))
+    family = min(lengths, key=lengths.__getitem__)
+    before, after = (
+        fitter.stage(name).fit_all(one.with_lead_in(LEAD_IN_DAYS), [family], REFIT)[0].loss
+        for name, one in (("as dated", problem), ("moved", other))
+    )
+    return problem.count / 2 * math.log2(before / after) if before > 0 and after > 0 else 0
 
 
 def search(problem: Problem, settings: Settings, fitter: Fitter) -> Selection:
     """The chosen model, with its ensemble and the evidence for its processes."""
-    chosen = _no_worse_than_starts(problem, settings, evolved(problem, settings, fitter), fitter)
+    is_open = settings["library"] == "open"
+    chosen = (_with_rivals if is_open else evolved)(problem, settings, fitter)
+    chosen = _no_worse_than_starts(problem, settings, chosen, fitter)
     whole, best = chosen.problem, chosen.ranking[0]
-    drawn = members(whole.with_lead_in(LEAD_IN_DAYS), chosen.ranking, fitter.runner)
+    drawn = (
+        of_each_family(whole, chosen.ranking)
+        if whole.prior
+        else herded(whole, chosen.ranking, fitter.runner)
+    )
     chosen.members = [(weight, candidate.model) for weight, candidate in drawn]
-    if settings["library"] == "open":
-        rest = [candidate.model for _, candidate in drawn if candidate is not best]
-        refits = iter(fitter.stage("members").fit_all(whole, rest, REFIT))
-        chosen.members = [(w, (c if c is best else next(refits)).model) for w, c in drawn]
     if best.model.conserves_water:
         less = [
             (n, m) for n, m in reductions(best.model) if m.chain and whole.inputs.suffice_for(m)
         ]
         fits = fitter.stage("evidence").fit_all(whole, [m for _, m in less], REFIT)
-        chosen.without = [(name, fit) for (name, _), fit in zip(less, fits, strict=True)]
+        chosen.without = [(name, one) for (name, _), one in zip(less, fits, strict=True)]
     return chosen

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from hydrobit.fitting.problem import EXACT, Candidate, Problem
@@ -13,6 +14,8 @@ from hydrobit.models.tree import walk
 
 ARITHMETIC_BITS = 16
 """The price of each term that breaks the water balance."""
+TIE_BITS = 0.05
+"""The price of each parameter under a prior, so that a tie goes to the simpler model."""
 
 
 @dataclass
@@ -28,14 +31,21 @@ class Selection:
     """The chosen model refitted without each of its processes."""
     found: list[Candidate] = field(default_factory=list)
     """Every fit along the way."""
+    rivals: dict[str, Model] = field(default_factory=dict)
+    """Named models as `calibrate` fits them, by their structure."""
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     notes: dict[str, Any] = field(default_factory=dict)
 
 
 def independent_days(problem: Problem, fit: Candidate) -> float:
-    """Errors with autocorrelation ρ say as much as n (1 - ρ) / (1 + ρ) independent ones."""
+    """Errors with autocorrelation ρ say as much as n (1 - ρ) / (1 + ρ) independent ones.
+
+    They never count as fewer than the spells, or a far worse model could win on its size.
+    """
     persistence = min(max(fit.persistence, 0), 0.95)
-    return max(problem.days * (1 - persistence) / (1 + persistence), 20)
+    if problem.prior:
+        return problem.count
+    return max(problem.days * (1 - persistence) / (1 + persistence), problem.count, 20)
 
 
 def description_bits(problem: Problem, candidates: Sequence[Candidate]) -> list[float]:
@@ -48,12 +58,44 @@ def description_bits(problem: Problem, candidates: Sequence[Candidate]) -> list[
         excess = candidate.loss - best.loss if math.isfinite(candidate.loss) else math.inf
         if not objective.in_bits:
             relative = excess / (abs(best.loss) + EXACT**objective.power)
-            excess = math.log2(1 + relative) / objective.power
-        terms = sum(not item.element.conserves_water for item in walk(candidate.model.chain))
-        bits.append(
-            count * excess + candidate.size * math.log2(count) / 2 + terms * ARITHMETIC_BITS
-        )
+            excess = math.log2(1 + relative) / (2 if problem.prior else objective.power)
+        if problem.prior:
+            size = structure_bits(problem, candidate) + candidate.occam_bits
+        else:
+            terms = sum(not item.element.conserves_water for item in walk(candidate.model.chain))
+            size = candidate.size * math.log2(count) / 2 + terms * ARITHMETIC_BITS
+        bits.append(count * excess + size)
     return bits
+
+
+def structure_bits(problem: Problem, candidate: Candidate) -> float:
+    assert problem.prior
+    return problem.prior.nearest_founder(candidate.model)[0] + TIE_BITS * candidate.size
+
+
+def prior_bits(problem: Problem, candidate: Candidate) -> float | None:
+    """A fitted model's code length under the prior: its structure, and its parameters as closely
+    as the data tell them."""
+    space = problem.space(candidate.model)
+    if not (belief := problem.belief(space)):
+        return None
+    surprise = -belief.log_density(space.point(candidate.model.parameters)[None])[0] / math.log(2)
+    return float(structure_bits(problem, candidate) + candidate.occam_bits + surprise)
+
+
+def process_probabilities(problem: Problem, candidates: Sequence[Candidate]) -> dict[str, float]:
+    """For each process, the odds of the best structure with it against the best without it.
+
+    Adding up all structures instead would count how often the search happened to try each.
+    """
+    bits = np.array(description_bits(problem, candidates))
+    has = [{name for item in walk(c.model.chain) for name in item.processes} for c in candidates]
+    found = {}
+    for name in sorted(set().union(*has)):
+        present = np.array([name in names for names in has])
+        against = bits[present].min() - bits[~present].min(initial=np.inf)
+        found[name] = float(1 / (1 + np.exp2(np.nan_to_num(against, nan=0).clip(-60, 60))))
+    return dict(sorted(found.items(), key=lambda entry: -entry[1]))
 
 
 def ranked(problem: Problem, candidates: Iterable[Candidate]) -> list[Candidate]:

@@ -16,7 +16,9 @@ def calibrated(problem: Problem, model: Model, fitter: Fitter, effort: Effort) -
     """The best of several independent searches, and of a descent from the model's own values."""
     restarts = effort.restarts if len(problem.space(model)) else 0
     searches = [partial(_global_search, problem, model, effort)] * restarts
-    attempts = fitter.run_all(problem, [partial(fit, problem, model, CONVERGE), *searches])
+    attempts = fitter.stage(model.structure).run_all(
+        problem, [partial(fit, problem, model, CONVERGE), *searches]
+    )
     for count in range(1, len(attempts) + 1):
         fitter.report(1, best := min(attempts[:count], key=lambda c: c.loss), 1)
     return best

@@ -11,6 +11,7 @@ class Budget(NamedTuple):
     tolerance: float = 1e-3
 
 
+GLANCE = Budget(1)
 BRIEF = Budget(6)
 REFIT = Budget(12)
 POLISH = Budget(40, 1e-4)
@@ -30,7 +31,10 @@ class Effort:
     """Of differential evolution, for a given model."""
     generations: float
     """Of each restart, times the square of the number of parameters."""
-    open: Breeding
+    structures: int
+    """The most that the open search tries."""
+    mutants: int
+    """Random children in each of its generations."""
     superflex: Breeding
     paper: Breeding
     glue_samples: int
@@ -41,7 +45,8 @@ EFFORTS = {
     "quick": Effort(
         restarts=1,
         generations=0.15,
-        open=Breeding(generations=4, children=14, population=10, each_child=Budget(7)),
+        structures=50,
+        mutants=0,
         superflex=Breeding(generations=2, children=8, population=8, each_child=Budget(15)),
         paper=Breeding(generations=10, children=100, population=100),
         glue_samples=2_000,
@@ -50,7 +55,8 @@ EFFORTS = {
     "standard": Effort(
         restarts=4,
         generations=0.4,
-        open=Breeding(generations=14, children=36, population=24, each_child=Budget(9)),
+        structures=260,
+        mutants=0,
         superflex=Breeding(generations=5, children=14, population=12, each_child=Budget(25)),
         paper=Breeding(generations=50, children=500, population=500),
         glue_samples=20_000,
@@ -59,7 +65,8 @@ EFFORTS = {
     "thorough": Effort(
         restarts=8,
         generations=3.0,
-        open=Breeding(generations=30, children=60, population=48, each_child=Budget(12)),
+        structures=1500,
+        mutants=16,
         superflex=Breeding(generations=20, children=24, population=16, each_child=Budget(40)),
         paper=Breeding(generations=50, children=500, population=500),
         glue_samples=200_000,

@@ -12,8 +12,8 @@ import numpy as np
 from hydrobit.fitting.problem import Problem
 from hydrobit.models.model import Model
 
-WINDOW_DAYS = 45
-FLOOR = 0.3
+WINDOW_DAYS = 135
+FLOOR = 1.0
 """A share of the mean error variance that every step is assumed to have."""
 
 

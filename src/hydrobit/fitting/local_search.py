@@ -12,6 +12,7 @@ import numpy as np
 
 from hydrobit.engine.inputs import Array
 from hydrobit.fitting.effort import Budget
+from hydrobit.fitting.prior import Gaussian
 from hydrobit.fitting.problem import EXACT, LANES, SURROGATE_OBJECTIVE, Candidate, Problem
 from hydrobit.fitting.space import Space
 from hydrobit.models.model import Model
@@ -24,21 +25,49 @@ _STIFFNESS = np.tile([0.5, 1.0, 2.0, 5.0], 8)
 
 
 def fit(problem: Problem, model: Model, budget: Budget, seed: int) -> Candidate:
-    """Descend from the model's own values. Those that it lacks are sampled first, once with
-    their process switched almost off, so that a child starts no worse than its parent."""
-    space, rng = problem.space(model), np.random.default_rng(seed)
-    known = model.parameters
-    point, spent = space.point(known), 0
+    """Descend from the model's own values. Those that it lacks are tried first, once with their
+    process switched almost off, so that a child starts no worse than its parent."""
+    space, known = problem.space(model), model.parameters
+    point, spent, belief = space.point(known), 0, problem.belief(space)
     if new := [i for i, name in enumerate(space.free) if name not in known]:
-        spent = LANES * (1 if len(new) < 4 else 3)
-        points = np.tile(point, (spent, 1))
-        points[:, new] += space.spread[new] * rng.standard_normal((spent, len(new)))
-        off = {name: p.off for name, p in space.free.items() if p.off is not None}
-        points[0] = space.point(off | known)
-        points = np.where((points < 0) | (points > 1), rng.random(points.shape), points)
-        point = points[problem.loss(space, points).argmin()]
+        off = space.point(
+            {name: p.off for name, p in space.free.items() if p.off is not None} | known
+        )
+        points = (
+            _towards(belief, point, off, new) if belief else _sampled(space, point, off, new, seed)
+        )
+        point, spent = points[problem.loss(space, points).argmin()], len(points)
     point, more = improve(problem, space, point, budget, seed)
-    return problem.evaluate(space.model_at(point), spent + more)
+    if not belief or not len(space):
+        return problem.evaluate(space.model_at(point), spent + more)
+    points = _probes(point, DIFFERENCE_STEP)
+    pairs = problem.pairs(space, points)
+    found = problem.candidate(
+        space.model_at(point), space, point, pairs, spent + more + len(points)
+    )
+    # Laplace's approximation: the posterior is a Gaussian with the curvature at its peak.
+    posterior = problem.count / 2 * _expand(problem, pairs, points)[1] + belief.precision
+    narrowing = np.linalg.slogdet(posterior)[1] - np.linalg.slogdet(belief.precision)[1]
+    return replace(
+        found, occam_bits=float(np.nan_to_num(narrowing / np.log(4), nan=1e3, posinf=1e3))
+    )
+
+
+def _sampled(space: Space, point: Array, off: Array, new: list[int], seed: int) -> Array:
+    rng = np.random.default_rng(seed)
+    points = np.tile(point, (LANES * (1 if len(new) < 4 else 3), 1))
+    points[:, new] += space.spread[new] * rng.standard_normal((len(points), len(new)))
+    points[0] = off
+    return np.where((points < 0) | (points > 1), rng.random(points.shape), points)
+
+
+def _towards(belief: Gaussian, point: Array, off: Array, new: list[int]) -> Array:
+    """The prior's mean of the new parameters, steps from there towards off, and to either side."""
+    centre = point.copy()
+    centre[new] = belief.mean[new]
+    sideways = np.diag(1.5 / np.sqrt(np.diagonal(belief.precision)))[new]
+    points = [np.linspace(centre, off, 6), centre + sideways, centre - sideways]
+    return np.concatenate(points)[:LANES].clip(0, 1)
 
 
 def improve(
@@ -151,6 +180,7 @@ def _expand(problem: Problem, pairs: Sequence[Pair], points: Array) -> list[Arra
         rows[0] -= observed
         rows *= np.sqrt(weights)
         products += rows @ rows.T
+    products[0, 0] += problem.floor
     curvature = 2 * products[1:, 1:] / np.outer(widths, widths) / products[0, 0]
     gradient, exact_part = 2 * products[0, 1:] / widths / products[0, 0], 0 * curvature
     if not goal.squares:
@@ -173,8 +203,9 @@ def intervals(problem: Problem, model: Model, independent: float) -> dict[str, l
     if not len(space := problem.space(model)):
         return {}
     point = space.point(model.parameters)
-    # The identity's factor is the precision of a uniform distribution over the range.
-    precision = curvature_at(problem, space, point) * independent / 2 + 12 * np.eye(len(space))
+    # Without a prior, the identity's factor is the precision of a uniform one over the range.
+    before = belief.precision if (belief := problem.belief(space)) else 12 * np.eye(len(space))
+    precision = curvature_at(problem, space, point) * independent / 2 + before
     reach = 1.645 * np.sqrt(np.abs(np.diagonal(np.linalg.pinv(precision))))
     ends = space.values(np.array([point - reach, point + reach]).clip(0, 1)).T.tolist()
     return {n: end for n, end in zip(space.parameters, ends, strict=True) if n in space.free}

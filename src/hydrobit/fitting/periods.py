@@ -12,6 +12,7 @@ from hydrobit.records.period import period_span
 from hydrobit.scores.years import WHOLE_YEAR, water_years
 
 MIN_OBSERVATIONS = 60
+MIN_UNDER_A_PRIOR = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,11 @@ class Periods:
     @property
     def masks(self) -> dict[str, Array]:
         return {"calibration": self.calibration, "validation": self.validation}
+
+    def labels(self, record: Record) -> "pd.Series[str]":
+        kinds = {"warm-up": np.arange(len(record)) < self.warm_up, **self.masks}
+        labels = np.select(list(kinds.values()), list(kinds), "unscored")
+        return pd.Series(labels, record.data.index, dtype=str, name="period")
 
     def describe(self, dates: pd.DatetimeIndex) -> dict[str, str | None]:
         """Each period as it could be typed: the first and last date of each of its stretches."""
@@ -43,15 +49,17 @@ def split(
     validation: str | None = None,
     warm_up: float = 365,
     by_climate: str | None = None,
+    least: int = MIN_OBSERVATIONS,
 ) -> Periods:
     """By default, the first two thirds of the observed span after the warm-up calibrate."""
     if "discharge" not in record.data:
-        raise InputError("Fitting needs discharge, which the data lack. Name it with --discharge.")
-    if not 0 <= warm_up < 1e6:
-        raise InputError(f"--warm-up is a number of days, 0 or more, not {warm_up}.")
+        raise InputError(
+            "Fitting needs discharge, which the data lack. Name it with --discharge, "
+            "or for a river without a gauge give discover --ungauged."
+        )
     flows = record.data["discharge"].to_numpy(float)
     rows = np.arange(len(record))
-    leading = round(warm_up / record.step_days)
+    leading = _warm_up_rows(record, warm_up)
     scored = rows >= leading
     observed = rows[scored & ~np.isnan(flows)]
     if len(observed):
@@ -72,12 +80,12 @@ def split(
     checking = ~fitting if checking is None else checking
 
     used = flows[observed[fitting[observed]]]
-    if len(used) < MIN_OBSERVATIONS:
+    if len(used) < least:
         share = 1.5 if calibration is None and validation is None else 1
         raise InputError(
             f"Calibration has {len(used)} observed steps after the warm-up and needs "
-            f"{MIN_OBSERVATIONS}. Give a record of at least "
-            f"{warm_up + share * MIN_OBSERVATIONS * record.step_days:.0f} days with discharge, "
+            f"{least}. Give a record of at least "
+            f"{warm_up + share * least * record.step_days:.0f} days with discharge, "
             "a longer --calibration or a shorter --warm-up."
         )
     if used.min() == used.max():
@@ -88,6 +96,20 @@ def split(
     if validation is not None and not checking[observed].any():
         raise InputError(f"--validation {validation} has no observed discharge after the warm-up.")
     return Periods(fitting & scored, checking & scored, leading)
+
+
+def without_calibration(record: Record, validation: str | None, warm_up: float) -> Periods:
+    """Whatever discharge there is after the warm-up validates."""
+    leading, none = _warm_up_rows(record, warm_up), np.zeros(len(record), bool)
+    checking = ~none if validation is None else _within(record, validation, "--validation")
+    checking = checking & (np.arange(len(record)) >= leading) & ("discharge" in record.data)
+    return Periods(none, checking, leading)
+
+
+def _warm_up_rows(record: Record, warm_up: float) -> int:
+    if not 0 <= warm_up < 1e6:
+        raise InputError(f"--warm-up is a number of days, 0 or more, not {warm_up}.")
+    return round(warm_up / record.step_days)
 
 
 def _dry_and_wet(record: Record, observed: Array) -> tuple[Array, Array]:

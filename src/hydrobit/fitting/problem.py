@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
@@ -17,10 +17,16 @@ from hydrobit.runtime.runner import stop_if_abandoned
 from hydrobit.scores import Objective, Observed, Pair, objective
 from hydrobit.scores.observed import lazy
 
+if TYPE_CHECKING:
+    from hydrobit.fitting.prior_file import LearntPrior
+
 LANES = 32
 """Sets in a block: enough for the derivatives of a large model in one run."""
 SURROGATE_OBJECTIVE = objective("nse=0.5,sqrt_nse=0.5")
 """Leads the way for objectives that are not sums of squares."""
+SPELL_DAYS = 18
+"""A model's errors persist, so a spell of this length tells about as much as one observation."""
+FLOOR_OBSERVATIONS = 3
 EXACT = 3e-4
 """An RMSE under this share of the mean flow is a perfect fit, as far as single precision tells."""
 
@@ -38,6 +44,8 @@ class Candidate:
     size: int
     """The number of fitted parameters."""
     evaluations: int = 0
+    occam_bits: float = 0
+    """What it takes to narrow the parameters from their prior to their posterior."""
 
     @property
     def exact(self) -> bool:
@@ -83,8 +91,6 @@ class Problem:
     """The catchment's elevations at equal steps of area."""
     library: Library = field(default_factory=Library)
     prior: Prior | None = None
-    count: float = 1
-    """How many independent observations the targets are worth, against the prior."""
 
     @classmethod
     def from_record(cls, record: Record, calibration: Array, goal: Objective, **more: Any) -> Self:
@@ -94,6 +100,9 @@ class Problem:
         target = Target("discharge", Observed(flows[first : last + 1], record.step_days))
         return cls(inputs_of(record).part(0, last + 1), (target,), goal, **more)
 
+    def with_prior(self, learnt: "LearntPrior", record: Record) -> Self:
+        return replace(self, prior=Prior.of(learnt, self.inputs, record))
+
     @property
     def observed(self) -> Observed:
         return self.targets[0].observed
@@ -102,11 +111,26 @@ class Problem:
     def days(self) -> float:
         return self.observed.n * self.inputs.step_days
 
+    @lazy
+    def count(self) -> int:
+        """How many independent observations the discharge is worth: its spells that have any."""
+        days = np.flatnonzero(self.observed.known) * self.inputs.step_days
+        return len(np.unique(days // SPELL_DAYS))
+
+    @property
+    def floor(self) -> float:
+        """Under a prior, a sum of squares counts as at least this large, so that a few
+        observations cannot be explained away."""
+        return FLOOR_OBSERVATIONS / self.observed.n if self.prior and self.objective.squares else 0
+
     def space(self, model: Model) -> Space:
         return Space(model, self.inputs.step_days, self.ranges, self.heights)
 
     def belief(self, space: Space) -> Gaussian | None:
-        return self.prior.over(space) if self.prior else None
+        """The prior over a space. It is kept with the space, since each block needs it."""
+        if self.prior and self.prior not in space.beliefs:
+            space.beliefs[self.prior] = self.prior.over(space)
+        return space.beliefs.get(self.prior)
 
     def with_lead_in(self, days: float) -> "Problem":
         """The same problem, with the simulation starting at most `days` before it is scored."""
@@ -168,18 +192,24 @@ class Problem:
         if not (belief := self.belief(space)):
             return misfit
         surprise = np.minimum(-2 / self.count * belief.log_density(points), 200)
-        return np.asarray(misfit * np.exp(np.sign(misfit) * surprise))
+        return np.asarray((misfit + self.floor) * np.exp(np.sign(misfit) * surprise))
 
     def evaluate(self, model: Model, evaluations: int = 0) -> Candidate:
         space = self.space(model)
-        point = space.point(model.parameters)[None]
-        sets = np.array([list(model.parameters.values())])
-        pairs = list(map(Pair, (t.observed for t in self.targets), self.simulate(model, sets)))
+        blocks = self.simulate(model, np.array([list(model.parameters.values())]))
+        pairs = [Pair(t.observed, block) for t, block in zip(self.targets, blocks, strict=True)]
+        return self.candidate(model, space, space.point(model.parameters), pairs, evaluations)
+
+    def candidate(
+        self, model: Model, space: Space, point: Array, pairs: Sequence[Pair], evaluations: int
+    ) -> Candidate:
+        """The first set of the pairs is the model's."""
+        pairs = [pair.first() for pair in pairs]
         errors = pairs[0].simulated[:, 0] - self.observed.values
         day = min(max(round(1 / self.inputs.step_days), 1), len(errors) // 4)
         with np.errstate(all="ignore"):
             squares = errors @ errors
             persistence = np.nan_to_num(errors[day:] @ errors[:-day] / squares)
             error = np.nan_to_num(np.sqrt(squares / len(errors)) / self.observed.mean, nan=np.inf)
-        loss = float(self.loss(space, point, pairs)[0])
+        loss = float(self.loss(space, point[None], pairs)[0])
         return Candidate(model, loss, float(error), float(persistence), len(space), evaluations)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict, cast
 
 from hydrobit.errors import InputError
 from hydrobit.records.options import Options
-from hydrobit.runtime.keywords import RunOptions, only
+from hydrobit.runtime.keywords import File, Progress, RunOptions, only
 
 if TYPE_CHECKING:
     from hydrobit.models.source import ModelLike, OwnElements
@@ -96,7 +96,11 @@ class SearchOptions(TypedDict, total=False):
     forbid
         Processes that the model must not have, in whichever element.
     max_parameters
-        The most parameters that the model may have. By default 30.
+        The most parameters that the model may have. By default 36.
+    prior
+        A file from `learn`, in place of the prior that comes with hydrobit.
+    ungauged
+        Fit nothing: take an ensemble from similar catchments. Any discharge only validates.
     plain
         Fit the objective as it stands, without the weights and prior that help on unseen years.
     """
@@ -107,6 +111,8 @@ class SearchOptions(TypedDict, total=False):
     require: Sequence[str]
     forbid: Sequence[str]
     max_parameters: int | None
+    prior: File | None
+    ungauged: bool
     plain: bool
 
 
@@ -130,6 +136,16 @@ class BatchOptions(CalibrateOptions, SearchOptions):
     """The options of `batch`."""
 
 
+class LearnOptions(Options, total=False):
+    """The options of `learn`, which mean what they do for a fit."""
+
+    calibration: str | None
+    warm_up: float
+    force: bool
+    workers: int | None
+    progress: Progress | None
+
+
 class WeatherOptions(Options, ElementOptions):
     """The options for reading a model and its weather."""
 
@@ -141,6 +157,7 @@ DEFAULTS = Settings(
     seed=0,
     method="default",
     plain=False,
+    ungauged=False,
     fixed={},
     bounds={},
     hypsometry=(),
@@ -178,9 +195,26 @@ def _check_search(settings: Mapping[str, Any]) -> None:
         raise InputError("--restarts belongs to calibrate, or to batch with --model.")
     if settings["library"] == "open" and settings["method"] == "paper":
         raise InputError("--method paper works on the paper's library. Leave out --library.")
-    for name in ("require", "forbid", "max_parameters", "hypsometry"):
+    for name in ("require", "forbid", "max_parameters", "hypsometry", "prior", "ungauged"):
         if settings[name] and settings["library"] != "open":
             raise InputError(f"--{name.replace('_', '-')} works on the open library only.")
+
+    for name in ("prior", "ungauged") if settings["plain"] else ():
+        if settings[name]:
+            raise InputError(f"--plain uses no prior, and so contradicts --{name}.")
+    for name in (
+        "calibration",
+        "split",
+        "start",
+        "require",
+        "forbid",
+        "max_parameters",
+        "fixed",
+        "bounds",
+    ):
+        if settings["ungauged"] and settings[name]:
+            option = "set" if name == "fixed" else name.replace("_", "-")
+            raise InputError(f"--ungauged fits nothing, so it takes no --{option}.")
 
 
 def _check_given_model(settings: Mapping[str, Any]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -58,6 +59,7 @@ class Space:
         self._ends = np.array([(p.low, p.high) for p in self.free.values()], float).reshape(-1, 2).T
         self._scaled_ends = self._ends.copy()
         self._scaled_ends[:, self._log] = np.log(self._ends[:, self._log])
+        self.beliefs: dict[object, Any] = {}
         self.typical = self.point({})
         self.spread = np.array([p.spread for p in self.free.values()], float)
 

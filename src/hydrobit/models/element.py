@@ -19,6 +19,7 @@ STREAMS = ("inflow", "demand", "left", "right")
 class Role(IntEnum):
     """An element's place on the water's way. Along any path, roles never fall."""
 
+    TIMING = -1
     PRECIPITATION = 0
     DEMAND = 1
     SNOW = 2
@@ -70,6 +71,8 @@ class Parameter(_Declaration):
     """The largest value that means anything, such as 1 for a share. Users may go up to this."""
     given: bool = False
     """Whether it is a fact of the catchment, which is never fitted."""
+    seasonal: bool = False
+    """Whether it scales `summer` or `autumn`, and so changes sign south of the equator."""
 
     @property
     def limits(self) -> tuple[float, float]:

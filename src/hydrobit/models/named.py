@@ -22,21 +22,29 @@ NAMED = {
 }
 SUPERFLEX = tuple(name for name in NAMED if name[1:].isdigit())
 
-_SNOW = "snow(bands, radiation, undercatch)"
-PILOTS = (
-    f"evaporation > {_SNOW} > soil > split[groundwater, store] > lag",
-    f"precipitation > evaporation > {_SNOW} > soil(percolation)[store, groundwater] > lag",
-    f"evaporation > {_SNOW} > soil(reflected) > store(percolation)[direct, groundwater]"
-    " > lag > exchange",
-    f"evaporation > {_SNOW} > soil(logistic, percolation)[split[direct, store], groundwater(power)]"
-    " > lag > exchange > channel",
-    f"precipitation > evaporation > {_SNOW} > gr4j_production > gr4j_routing",
-    f"precipitation(seasonal) > evaporation > {_SNOW} > interception"
-    " > soil(intensity, percolation)[gr4j_routing, groundwater(power)]",
-    f"precipitation(intensity, seasonal) > evaporation(seasonal) > {_SNOW}"
-    " > infiltration[soil(hyperbolic, percolation)[store, groundwater(power)], direct]"
-    " > lag > channel",
-    f"precipitation(intensity) > evaporation > {_SNOW}"
-    " > infiltration[soil(reflected, percolation)[direct, groundwater], direct] > gr4j_routing",
+RIVALS = ("GR4J", "GR4J_snow", "HBV", "HBV_rain", "HYMOD", "HYMOD_snow", "M04")
+"""The named models that the open search is measured against."""
+
+_SNOW = "snow(bands, radiation, cover, rain, mixed)"
+FAMILIES = (
+    f"late > precipitation(intensity) > evaporation(overcast) > {_SNOW}"
+    " > layers(frost)[divide[direct, store] > cascade, groundwater(power)] > riverbank",
+    f"late > precipitation(intensity, seasonal) > evaporation(leaves) > {_SNOW}"
+    " > soil(intensity, percolation)[divide[cascade, store], groundwater(power, evaporating)]",
+    "late > precipitation(intensity) > evaporation(seasonal)"
+    " > snow(bands, cover, inertia, rain, mixed) > interception > soil(intensity)"
+    " > store(threshold, percolation)[direct, groundwater(power)] > cascade > riverbank",
+    f"late > evaporation(leaves) > {_SNOW} > infiltration[layers(frost)"
+    "[divide[direct, store] > lag(triangle), groundwater(power)], direct] > riverbank",
+    f"late > precipitation(intensity, undercatch) > evaporation(leaves) > {_SNOW} > interception"
+    " > infiltration(frost)[soil(hyperbolic) > split[hillslope, groundwater(power)], store(linear)]"
+    " > cascade > riverbank",
 )
-"""Rich structures of different families, which the open search starts from."""
+"""Rich and unlike structures that do well across catchments. `learn` finds their prior."""
+
+PLAIN = (
+    "evaporation > snow > soil > store",
+    "evaporation > snow > soil > split[groundwater, store] > lag",
+    "evaporation > snow(bands) > soil(percolation)[store, groundwater] > lag",
+)
+"""Small structures, from which the search reaches a simple catchment's model in a few steps."""

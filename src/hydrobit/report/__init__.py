@@ -22,12 +22,16 @@ def card(result: "ResultView") -> str:
     from markupsafe import Markup
 
     from hydrobit.models.diagram import diagram
-    from hydrobit.report import answer
+    from hydrobit.report import answer, ungauged_page
     from hydrobit.report.document import render
 
+    if "ungauged" in result.summary:
+        blocks = [ungauged_page.lead(result), *ungauged_page.answer(result)]
+    else:
+        blocks = [answer.lead(result), *answer.blocks(result, rivals=2)]
     return render(
         "card.html",
         title=result.record.name,
-        blocks=[answer.lead(result), *answer.blocks(result, rivals=2)],
+        blocks=blocks,
         diagram=Markup(diagram(result.model)),
     )

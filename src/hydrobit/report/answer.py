@@ -9,6 +9,8 @@ from hydrobit.report.document import Block, Items, Table, Tiles, cell
 from hydrobit.report.hydrology import telling_period
 from hydrobit.report.view import ResultView
 
+TIE = 0.01
+"""A smaller difference in NSE is none."""
 _BRIEF = {"nse": "NSE", "kge": "KGE", "log_nse": "log NSE"}
 
 
@@ -33,9 +35,10 @@ def lead(result: ResultView) -> str:
     if len(named := _named(result)):
         best = named.iloc[0]
         rival = "best other" if model.name else "best"
-        against += (
-            f" and {cell(best[f'{period}_nse'], 2)} for {best['name']}, the {rival} named model"
-        )
+        theirs, ours = best[f"{period}_nse"], result.scores[period]["simulated"]["nse"]
+        against += f" and {cell(theirs, 2)} for {best['name']}, the {rival} named model"
+        if ours is not None and theirs > ours - TIE:
+            against += ", which is a tie" if theirs < ours + TIE else ", which does better"
     return f"{opening} {where}, its NSE is {nse['simulated']}, against {against}."
 
 
@@ -43,13 +46,16 @@ def blocks(result: ResultView, rivals: int) -> list[Block]:
     """Headline figures, cautions, and the skill beside that of the best named `rivals`."""
     period, summary = telling_period(result), result.summary
     scores = result.scores[period]
-    tiles = {
+    tiles: dict[str, Any] = {
         f"NSE in {period}": cell(scores["simulated"]["nse"], 2),
         f"KGE in {period}": cell(scores["simulated"]["kge"], 2),
         f"Volume error in {period} (%)": cell(scores["simulated"]["bias"], 1),
         "Observations inside the 90% band": f"{scores['ensemble']['coverage']:.0%}",
-        "Size in bits": round(summary["model"]["size_bits"]),
     }
+    if (size := summary["model"].get("prior_bits")) is None:
+        tiles["Size in bits"] = round(summary["model"]["size_bits"])
+    else:
+        tiles["Size in bits, under the prior"] = round(size)
     filled = (
         f"{counted(n, 'value')} of {name} filled in." for name, n in result.record.filled.items()
     )
@@ -98,8 +104,7 @@ def _skill(result: ResultView, rivals: int) -> Table:
         around = ", in several stretches" if np.ptp(steps) >= len(steps) else ""
         count = counted(scores["simulated"]["n"], "observation")
         spans.append(f"{name.capitalize()}: {count} from {first} to {last}{around}.")
-    brief = (
-        " The best named models are shown. They were fitted briefly, as candidates of the "
-        "search, so calibrating one alone may do better."
-    )
+    brief = " The best named models are shown."
+    if result.summary["settings"]["library"] == "open" and "processes" in result.summary:
+        brief = " The best named models are shown, each fitted as calibrate fits it."
     return Table(frame, f"1 is a perfect score. {' '.join(spans)}{brief * bool(len(named))}", 3)

@@ -49,10 +49,7 @@ def _skill(good: pd.DataFrame, period: str, searched: bool) -> list[Block]:
         if rivals and period == "validation":
             order = sorted(rivals, key=lambda name: -rivals[name].astype(float).median())
             samples |= {name: rivals[name] for name in order}
-            caption += (
-                " Named models are as the search left them, often after a short fit."
-                " For a full fit of one, run the batch with --model."
-            )
+            caption += " In the open search, named models are fitted as calibrate fits them."
     baseline = good.drop_duplicates("catchment")[f"{period}_baseline_nse"]
     samples["Calendar-day mean"] = baseline
     numbers = {name: sample.astype(float).dropna() for name, sample in samples.items()}

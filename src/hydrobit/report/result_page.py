@@ -5,7 +5,15 @@ from typing import Any
 
 import pandas as pd
 
-from hydrobit.report import answer, charts, figures, hydrographs, hydrology, structure
+from hydrobit.report import (
+    answer,
+    charts,
+    figures,
+    hydrographs,
+    hydrology,
+    structure,
+    ungauged_page,
+)
 from hydrobit.report.answer import counted
 from hydrobit.report.document import CITATIONS, Block, Code, Items, Section, Table, document
 from hydrobit.report.view import ResultView
@@ -34,6 +42,9 @@ _EVIDENCE = {
 
 
 def page(result: ResultView) -> str:
+    if "ungauged" in result.summary:
+        parts = [*ungauged_page.sections(result), _reproduction(result)]
+        return document(result.record.name, parts, lead=ungauged_page.lead(result), kind="ungauged")
     yearly = len(hydrology.water_years(result)) > 0
     sections = [
         Section("The answer", answer.blocks(result, rivals=4)),
@@ -123,9 +134,20 @@ def _evidence(result: ResultView) -> Section | None:
             "bits it then takes to describe the model and its errors in calibration. Other parts "
             "may take over a process's work, so weak evidence does not prove it absent.",
             figures.evidence(result),
+            _probabilities(result),
             Section("The same in NSE", [Table(losses, digits=3)], folded=True),
         ],
     )
+
+
+def _probabilities(result: ResultView) -> Table | None:
+    known = result.summary.get("processes", {})
+    likely = {
+        name: about["probability"] for name, about in known.items() if about["probability"] > 0.2
+    }
+    table = pd.Series(likely, name="Probability", dtype=float).rename_axis("Process").to_frame()
+    caption = "The odds of the best structure with each process against the best one without it."
+    return Table(table, caption, digits=2, wide=False) if likely else None
 
 
 def _objectives(result: ResultView) -> Section | None:
@@ -205,7 +227,7 @@ def _reproduction(result: ResultView) -> Section:
             Code(summary["command"] or _call(result)),
             Code("\n".join(f"{name}: {value}" for name, value in facts.items())),
             Section("The model as one line", [Code(str(result.model))], folded=True),
-            Section("Every score", [every], folded=True),
+            Section("Every score", [every], folded=True) if scores else None,
             "The method follows two papers:",
             Items(CITATIONS),
         ],

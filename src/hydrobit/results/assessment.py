@@ -1,14 +1,21 @@
 """From a finished search to its result. Only here is the validation discharge read."""
 
 import json
-from dataclasses import asdict, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from hydrobit.cost.model import size_bits, step_cost
-from hydrobit.discovery.selection import Selection, description_bits, independent_days
+from hydrobit.discovery.selection import (
+    Selection,
+    description_bits,
+    independent_days,
+    prior_bits,
+    process_probabilities,
+)
 from hydrobit.engine.compiled import compiled
 from hydrobit.engine.inputs import Array, inputs_of
 from hydrobit.engine.simulation import parameter_sets, run
@@ -16,6 +23,8 @@ from hydrobit.fitting.fitter import Fitter
 from hydrobit.fitting.local_search import intervals
 from hydrobit.fitting.periods import Periods
 from hydrobit.fitting.problem import Candidate, Problem
+from hydrobit.models.element import Parameter
+from hydrobit.models.model import Model
 from hydrobit.models.wiring import wire
 from hydrobit.records import Record
 from hydrobit.records.record import OUDIN
@@ -30,79 +39,55 @@ from hydrobit.scores.baseline import calendar_mean
 from hydrobit.scores.front import non_dominated
 
 BRIEF = ("nse", "kge", "log_nse")
-ALLOWANCE = 1.1
-"""The band is this much wider than in calibration, since a model's errors grow on unseen years."""
+
+
+def allowance(count: float) -> float:
+    """How much wider the band is than in calibration. A model's errors grow on unseen years, and
+    more so the fewer independent observations it was fitted to."""
+    return 1.03 + 8 / count
 
 
 def assess(record: Record, periods: Periods, chosen: Selection, fitter: Fitter) -> Result:
     best, problem = chosen.ranking[0], chosen.problem
     model, observed = best.model, record.data["discharge"].to_numpy(float)
-    masks = {name: m for name, m in periods.masks.items() if not np.isnan(observed[m]).all()}
+    masks = _observed_periods(record, periods)
     whole = run(model, record, parameter_sets(model))
-
-    members = tuple(chosen.members)
-    ensemble = Ensemble(model, members, None, _extremes(record, periods.calibration))
-    if "pet" in record.origins:
-        ensemble = replace(
-            ensemble, pet_source="oudin" if record.origins["pet"].column == OUDIN else "given"
-        )
-    simulated = whole.flow.to_numpy()
-    mean = ensemble.mean(record) if members else simulated
-
-    def band_around(flow: Array) -> Predictive:
-        return Predictive.fit(
-            observed=observed[periods.calibration], simulated=flow[periods.calibration]
-        )
-
-    band = band_around(mean)
-    below, above = (tuple(ALLOWANCE * reach for reach in side) for side in (band.below, band.above))
-    ensemble = replace(ensemble, band=replace(band, below=below, above=above))
-    columns = {"observed": observed, "simulated": simulated, **ensemble.with_band(mean)}
-    simulation = pd.DataFrame(columns, record.data.index)
-
+    ensemble = ensemble_of(record, model, chosen.members, periods.calibration)
     baseline = calendar_mean(record.data["discharge"].where(periods.calibration))
-    series = {"simulated": simulated, "baseline": baseline}
-    scores: dict[str, dict[str, Any]] = {period: {} for period in masks}
-    for name, flow in (series | ({"ensemble": mean} if members else {})).items():
-        predictive = band_around(flow)
-        for period, mask in masks.items():
-            # Gaps mark the other rows, so that no score takes a break for a step.
-            pair = {"observed": np.where(mask, observed, np.nan), "simulated": flow}
-            names = [*BRIEF, "rmse", "bias"] if name == "baseline" else None
-            found = score(**pair, scores=names, step_days=record.step_days)
-            found["code_length"] = predictive.code_length(**pair)
-            found.get("undefined", {}).pop("code_length", None)
-            scores[period][name] = found
-    for period, mask in masks.items():
-        limits = {name: columns[name][mask] for name in ("observed", "lower", "upper")}
-        own = scores[period].get("ensemble", scores[period]["simulated"])
-        scores[period]["ensemble"] = own | band_scores(**limits)
+    flows = {"simulated": whole.flow.to_numpy(), "baseline": baseline}
+    flows["ensemble"] = ensemble.mean(record) if chosen.members else flows["simulated"]
+    fitted_to = observed[rows := periods.calibration]
+    bands = {n: Predictive.fit(observed=fitted_to, simulated=f[rows]) for n, f in flows.items()}
+    ensemble = replace(ensemble, band=bands["ensemble"].widened(allowance(problem.count)))
+    simulation = simulation_of(record, ensemble, flows["simulated"], flows["ensemble"])
+    scores = scored(record, periods, simulation.assign(baseline=baseline), bands)
 
-    candidates = _table(record, masks, chosen.ranking, problem, fitter.runner)
-    weights = pd.Series([w for w, _ in members], [m.structure for _, m in members], float)
+    # A rival keeps the bits of its fit under the prior, and shows the skill of its own.
+    rivals = [
+        replace(c, model=chosen.rivals.get(c.model.structure, c.model)) for c in chosen.ranking
+    ]
+    listed = [best, *rivals[1:]]
+    candidates = _table(record, masks, listed, problem, fitter.runner)
+    weights = pd.Series(
+        [w for w, _ in chosen.members], [m.structure for _, m in chosen.members], float
+    )
     candidates["ensemble_weight"] = (
         candidates["structure"].map(weights.groupby(level=0).sum()).fillna(0)
     )
-    candidates["model"] = [str(candidate.model) for candidate in chosen.ranking]
+    candidates["model"] = [str(candidate.model) for candidate in listed]
 
-    space, fitted = problem.space(model), scores["calibration"]["simulated"]
-    spans = intervals(problem, model, independent_days(problem, best))
+    fitted, spans = (
+        scores["calibration"]["simulated"],
+        intervals(problem, model, independent_days(problem, best)),
+    )
+    about = described(model, record, problem.space(model).parameters, spans)
+    about["prior_bits"] = prior_bits(problem, best)
+    about["description_length_bits"] = about["size_bits"] + fitted["n"] * fitted["code_length"]
+    weighed = [*chosen.ranking, *(candidate for _, candidate in chosen.without)]
+    chances = process_probabilities(problem, weighed) if len(weighed) > 1 else {}
     summary = {
-        "model": {
-            "name": model.name,
-            "structure": model.structure,
-            "parameters": model.parameters,
-            "parameter_details": {
-                name: {key: asdict(p)[key] for key in ("meaning", "unit", "low", "high")}
-                | {"interval": spans.get(name)}
-                for name, p in space.parameters.items()
-            },
-            "conserves_water": model.conserves_water,
-            "size_bits": size_bits(model),
-            **step_cost(model, record.step_days),
-            "description_length_bits": size_bits(model) + fitted["n"] * fitted["code_length"],
-        },
-        "ensemble": [{"weight": weight, "structure": m.structure} for weight, m in members],
+        "model": about,
+        "ensemble": [{"weight": weight, "structure": m.structure} for weight, m in chosen.members],
         "structures_tried": len(candidates),
         "evaluations": fitter.history.evaluations,
         "periods": periods.describe(record.dates),
@@ -112,14 +97,81 @@ def assess(record: Record, periods: Periods, chosen: Selection, fitter: Fitter) 
             cautions(model, problem, record, periods.calibration, whole.balance, scores)
         ),
         "evidence": _evidence(record, masks, chosen, fitter.runner),
+        "processes": {name: {"probability": chance} for name, chance in chances.items()},
         "history": fitter.history.entries,
         **chosen.notes,
     }
-    kinds = {"warm-up": np.arange(len(record)) < periods.warm_up, **periods.masks}
-    labels = np.select(list(kinds.values()), list(kinds), "unscored")
-    rows = pd.Series(labels, record.data.index, dtype=str, name="period")
     plain = json.loads(to_json(summary))
-    return Result(record, ensemble, simulation, rows, candidates, plain, chosen.tables)
+    return Result(
+        record, ensemble, simulation, periods.labels(record), candidates, plain, chosen.tables
+    )
+
+
+def ensemble_of(
+    record: Record, model: Model, members: list[tuple[float, Model]], seen: Array
+) -> Ensemble:
+    """Still without its band."""
+    ensemble = Ensemble(model, tuple(members), None, _extremes(record, seen))
+    if "pet" not in record.origins:
+        return ensemble
+    return replace(
+        ensemble, pet_source="oudin" if record.origins["pet"].column == OUDIN else "given"
+    )
+
+
+def simulation_of(
+    record: Record, ensemble: Ensemble, simulated: Array, mean: Array
+) -> pd.DataFrame:
+    columns = {"observed": record.data.get("discharge", np.nan), "simulated": simulated}
+    return pd.DataFrame(columns | ensemble.with_band(mean), record.data.index)
+
+
+def _observed_periods(record: Record, periods: Periods) -> dict[str, Array]:
+    flows = record.discharge
+    return {
+        n: mask for n, mask in periods.masks.items() if flows is not None and flows[mask].count()
+    }
+
+
+def scored(
+    record: Record, periods: Periods, flows: pd.DataFrame, bands: Mapping[str, Predictive]
+) -> dict[str, dict[str, Any]]:
+    """The scores in each period of each flow that has a distribution of its errors."""
+    scores: dict[str, dict[str, Any]] = {}
+    for period, mask in _observed_periods(record, periods).items():
+        # Gaps mark the other rows, so that no score takes a break for a step.
+        observed, scores[period] = np.where(mask, flows["observed"], np.nan), {}
+        for name, band in bands.items():
+            if name == "ensemble" and flows[name].equals(flows["simulated"]):
+                scores[period][name] = dict(scores[period]["simulated"])
+                continue
+            pair: dict[str, Any] = {"observed": observed, "simulated": flows[name].to_numpy()}
+            names = [*BRIEF, "rmse", "bias"] if name == "baseline" else None
+            found = score(**pair, scores=names, step_days=record.step_days)
+            found["code_length"] = band.code_length(**pair)
+            found.get("undefined", {}).pop("code_length", None)
+            scores[period][name] = found
+        limits = {name: flows[name].to_numpy()[mask] for name in ("observed", "lower", "upper")}
+        scores[period]["ensemble"] |= band_scores(**limits)
+    return scores
+
+
+def described(
+    model: Model, record: Record, ranges: Mapping[str, Parameter], spans: Mapping[str, list[float]]
+) -> dict[str, Any]:
+    return {
+        "name": model.name,
+        "structure": model.structure,
+        "parameters": model.parameters,
+        "parameter_details": {
+            name: {key: getattr(p, key) for key in ("meaning", "unit", "low", "high")}
+            | {"interval": spans.get(name)}
+            for name, p in ranges.items()
+        },
+        "conserves_water": model.conserves_water,
+        "size_bits": size_bits(model),
+        **step_cost(model, record.step_days),
+    }
 
 
 def _extremes(record: Record, calibration: Array) -> dict[str, float]:

@@ -10,6 +10,7 @@ from hydrobit.engine.compiled import compiled
 from hydrobit.engine.inputs import Array, inputs_of
 from hydrobit.engine.simulation import parameter_sets
 from hydrobit.fitting.problem import Problem
+from hydrobit.fitting.timing import CLEAR, lead
 from hydrobit.models.model import Model
 from hydrobit.models.wiring import wire
 from hydrobit.records import Record
@@ -45,6 +46,10 @@ def cautions(
         )
     if unused := [name for name in ranges if name not in values]:
         yield f"The chosen model has no {', '.join(unused)}. Require its element to keep it."
+    if lead(problem) > CLEAR:
+        yield "The discharge rises the day before the rain. Its dates may be a day early."
+    if problem.prior and problem.prior.unlikeness > 1.5:
+        yield "The climate is unlike any that the prior was learnt from, so a wider prior was used."
     if not model.conserves_water:
         yield "The model breaks the water balance, and books the difference as `imbalance`."
     for verb, terms in zip(("add", "remove"), unseen_water(balance), strict=True):

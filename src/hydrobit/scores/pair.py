@@ -43,6 +43,12 @@ class Pair:
         self.simulated = block if block.ndim == 2 else block[:, None]
         self.sets: int = self.simulated.shape[1]
 
+    def first(self) -> "Pair":
+        """The pair of the first set alone."""
+        one = Pair.__new__(Pair)
+        one.observed, one.simulated, one.sets = self.observed, self.simulated[:, :1], 1
+        return one
+
     def mean(
         self,
         term: Callable[[Array, Array], Array],

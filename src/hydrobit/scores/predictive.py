@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -76,6 +76,13 @@ class Predictive:
         anchors, below, above = _fit(logs, _logs(pair.observed.values, offset))
         flows = np.maximum(np.exp(anchors) - offset, 0)
         return cls(offset, *(tuple(row[0].tolist()) for row in (flows, below, above)))
+
+    def widened(self, factor: float) -> "Predictive":
+        """The same with both reaches times a factor."""
+        below, above = (
+            tuple(factor * reach for reach in side) for side in (self.below, self.above)
+        )
+        return replace(self, below=below, above=above)
 
     def to_dict(self) -> dict[str, Any]:
         lists = {name: list(getattr(self, name)) for name in ("flows", "below", "above")}

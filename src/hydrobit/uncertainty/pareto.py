@@ -44,7 +44,10 @@ def front(
         from pymoo.core.problem import Problem as Box
 
         space, seed = problem.space(model), seed_of(fitter.seed, model.structure) % 2**32
-        fits = [fit(replace(problem, objective=goal), model, POLISH, seed).model for goal in goals]
+        fits = [
+            fit(replace(problem, objective=goal, prior=None), model, POLISH, seed).model
+            for goal in goals
+        ]
         ends = np.array([space.point(end.parameters) for end in fits])
         # Blends of the best fits for each score lie near the front already.
         blends = np.random.default_rng(seed).dirichlet([0.5] * len(ends), POPULATION - len(ends))

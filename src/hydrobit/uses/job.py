@@ -5,6 +5,7 @@ import platform
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
@@ -14,19 +15,28 @@ import numpy as np
 
 from hydrobit.discovery import search
 from hydrobit.discovery.selection import Selection
+from hydrobit.engine.inputs import inputs_of
 from hydrobit.errors import InputError
 from hydrobit.fitting.adaptation import with_pet_fallback
 from hydrobit.fitting.calibration import calibrated
 from hydrobit.fitting.effort import EFFORTS
 from hydrobit.fitting.fitter import Fitter, fitting
-from hydrobit.fitting.periods import Periods, split
+from hydrobit.fitting.periods import (
+    MIN_OBSERVATIONS,
+    MIN_UNDER_A_PRIOR,
+    Periods,
+    split,
+    without_calibration,
+)
 from hydrobit.fitting.problem import Problem
 from hydrobit.fitting.settings import DEFAULT_OBJECTIVE, CommonOptions, Settings, settings_from
+from hydrobit.fitting.timing import SUSPECT, lead
 from hydrobit.models.library import Library
 from hydrobit.models.model import Model
 from hydrobit.models.source import ModelLike, library_with, model, model_file
 from hydrobit.records import Record
 from hydrobit.results import folder as folders
+from hydrobit.results import ungauged
 from hydrobit.results.assessment import assess
 from hydrobit.results.ensemble import Ensemble
 from hydrobit.results.result import Result
@@ -38,6 +48,11 @@ from hydrobit.runtime.outputs import Outputs
 from hydrobit.runtime.runner import cores
 from hydrobit.scores import Pair, objective
 from hydrobit.uncertainty.every_objective import under_every_objective
+
+_MOVED = (
+    "The discharge rises the day before the rain, so one of the two is dated a day off. The "
+    "discharge was moved a day later, in the fit and in every file of this result."
+)
 
 
 @dataclass(frozen=True)
@@ -63,6 +78,11 @@ class Job:
             observed = self.problem.observed
             probe = Pair(observed, np.roll(np.nan_to_num(observed.series), 1) * 1.1 + 0.01)
             found["objective"] += f" = {self.problem.objective.loss(probe)[0]:.9g}"
+        if self.problem.prior:
+            found["prior_digest"] = sha256(
+                self.problem.prior.learnt.model_dump_json().encode()
+            ).hexdigest()
+            found["place"] = self.record.area, self.record.latitude
         found |= {"model": self.model and str(self.model), "data": self.record.digest}
         return dict(json.loads(to_json(found | {"attributes": self.record.attributes})))
 
@@ -86,7 +106,7 @@ class Job:
             fitting(self.settings["seed"], threads, checkpoint, options.get("progress")) as fitter,
         ):
             try:
-                result = assess(self.record, self.periods, self._select(fitter), fitter)
+                result = self._result(fitter)
             except KeyboardInterrupt:
                 leader, careful = fitter.history.leader, outputs and replace(outputs, force=False)
                 if leader and careful and careful.may_write([folders.INTERRUPTED]):
@@ -97,6 +117,31 @@ class Job:
                 folders.write_files(outputs, result.files())
                 checkpoint.discard()
         return result
+
+    def _result(self, fitter: Fitter) -> Result:
+        problem = self.problem
+        if problem.prior and self.settings["ungauged"]:
+            return ungauged.ungauged(self.record, self.periods, problem.prior, problem.library)
+        if problem.prior and lead(problem) > SUSPECT:
+            moved = self._a_day_later()
+            if search.bits_gained(problem, moved.problem, self.settings, fitter) > max(
+                4, problem.count / 20
+            ):
+                result = assess(moved.record, moved.periods, moved._select(fitter), fitter)
+                result.summary["cautions"].insert(0, _MOVED)
+                result.summary["discharge_moved_steps"] = 1
+                return result
+        return assess(self.record, self.periods, self._select(fitter), fitter)
+
+    def _a_day_later(self) -> "Job":
+        """Each discharge value keeps its period, so that none moves into calibration."""
+        data = self.record.data
+        record = replace(self.record, data=data.assign(discharge=data["discharge"].shift()))
+        masks = (np.r_[False, mask[:-1]] for mask in self.periods.masks.values())
+        periods = Periods(*masks, warm_up=self.periods.warm_up)  # type: ignore[misc]
+        posed = Problem.from_record(record, periods.calibration, self.problem.objective)
+        problem = replace(self.problem, inputs=posed.inputs, targets=posed.targets)
+        return replace(self, record=record, periods=periods, problem=problem)
 
     def _select(self, fitter: Fitter) -> Selection:
         problem, settings = self.problem, self.settings
@@ -127,7 +172,14 @@ class Job:
 def shared_identity(settings: Mapping[str, Any], library: Library) -> dict[str, Any]:
     """What a result depends on besides its catchment and its model."""
     starts, own = [str(start) for start in settings["start"]], [repr(e) for e in library.own]
-    return {**settings, "start": starts, "elements": own, "version": version("hydrobit")}
+    prior = settings["prior"] and str(settings["prior"])
+    return {
+        **settings,
+        "prior": prior,
+        "start": starts,
+        "elements": own,
+        "version": version("hydrobit"),
+    }
 
 
 def resolved(
@@ -146,20 +198,26 @@ def prepare(source: ModelLike | None, data: Data, options: Mapping[str, Any]) ->
     check_keywords(options, CommonOptions, Settings)
     given, settings, library = resolved([] if source is None else [source], options)
     record = weather_for(data, options, given[0] if given else None)
-    periods = split(
-        record,
-        settings["calibration"],
-        settings["validation"],
-        settings["warm_up"],
-        settings["split"],
-    )
     ranges = {name: (v, v) for name, v in settings["fixed"].items()} | {**settings["bounds"]}
     goal = objective(DEFAULT_OBJECTIVE if settings["objective"] == "all" else settings["objective"])
     if len(heights := tuple(settings["hypsometry"]) or record.heights) == 1:
         raise InputError("--hypsometry needs two elevations or more.")
-    problem = Problem.from_record(
-        record, periods.calibration, goal, ranges=ranges, heights=heights, library=library
-    )
+    under_prior = not given and settings["library"] == "open" and not settings["plain"]
+    if settings["ungauged"]:
+        periods = without_calibration(record, settings["validation"], settings["warm_up"])
+        problem = Problem(inputs_of(record), (), goal, library=library)
+    else:
+        dates = settings["calibration"], settings["validation"]
+        least = MIN_UNDER_A_PRIOR if under_prior else MIN_OBSERVATIONS
+        periods = split(record, *dates, settings["warm_up"], settings["split"], least)
+        problem = Problem.from_record(
+            record, periods.calibration, goal, ranges=ranges, heights=heights, library=library
+        )
+    prior_file = Path(settings["prior"]) if settings["prior"] else None
+    if under_prior:
+        from hydrobit.fitting.prior_file import read_prior
+
+        problem = problem.with_prior(read_prior(prior_file), record)
 
     def checked(structure: Model) -> Model:
         structure = with_pet_fallback(structure, problem.inputs.series)
@@ -172,6 +230,8 @@ def prepare(source: ModelLike | None, data: Data, options: Mapping[str, Any]) ->
         structure.check_names(ranges)
         if settings["hypsometry"] and not any(p.given for p in structure.definitions.values()):
             raise InputError("--hypsometry needs a model that uses it, such as snow(hypsometry).")
+    elif problem.prior and settings["ungauged"]:
+        ungauged.check(record, problem.prior, library)
     else:
         search.check(problem, settings)
     starts = options.get("start", ())
@@ -180,5 +240,5 @@ def prepare(source: ModelLike | None, data: Data, options: Mapping[str, Any]) ->
         options.get("elements"),
         *(starts if isinstance(starts, list | tuple) else [starts]),
     )
-    sources = (*record.files, *filter(None, map(model_file, named)))
+    sources = (*record.files, *filter(None, [prior_file, *map(model_file, named)]))
     return Job(record, settings, periods, problem, structure, sources)

@@ -34,6 +34,8 @@ def _running(
     """A fitter, and a function that saves the contents of these files if there is a folder."""
     if job.settings["objective"] != DEFAULT_OBJECTIVE:
         raise InputError("--objective has no part here. glue takes --likelihood, pareto --scores.")
+    if job.settings["ungauged"]:
+        raise InputError("--ungauged belongs to discover and batch.")
     out, force, threads = (
         options.get("out"),
         options.get("force", False),
@@ -117,8 +119,8 @@ def pareto(
     if not 2 <= len(names) <= 4:
         raise InputError(f"A front needs two to four different scores, not {len(names)}.")
     job = prepare(None, record, options)
-    observed, step_days = job.record.data["discharge"].to_numpy(float), job.record.step_days
     with _running(job, options, ["front.csv"], {"scores": names}) as (fitter, save):
+        observed, step_days = job.record.data["discharge"].to_numpy(float), job.record.step_days
         rows = []
         for model in front(job.problem, names, job.settings, fitter):
             simulated, row = flow(model, job.record), dict[str, Any]()

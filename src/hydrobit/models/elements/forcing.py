@@ -7,10 +7,23 @@ _WAVE = "max(1 + summer_swing * summer + autumn_swing * autumn, 0)"
 
 def _swings(spread: float) -> dict[str, Parameter]:
     return {
-        "summer_swing": share("Excess in June over the mean", -1, 1, 0, spread=spread),
-        "autumn_swing": share("Excess in September", -1, 1, 0, spread=spread),
+        "summer_swing": share(
+            "Excess in June over the mean", -1, 1, 0, spread=spread, seasonal=True
+        ),
+        "autumn_swing": share("Excess in September", -1, 1, 0, spread=spread, seasonal=True),
     }
 
+
+LATE = Element(
+    name="late",
+    role=Role.TIMING,
+    summary="Moves a share of the precipitation to the next step, as where the gauges' days differ",
+    source="the offset between the days of rain gauges and of river gauges",
+    storages={"held": "0"},
+    formulas={"outflow": "(1 - share) * inflow + held / dt"},
+    updates={"held": "dt * share * inflow"},
+    parameters={"share": share("Share that belongs to the next step", 0, 1, 0.3, off=0)},
+)
 
 PRECIPITATION = Element(
     name="precipitation",
@@ -28,6 +41,7 @@ PRECIPITATION = Element(
         "factor": Parameter("True over measured", "-", 0.5, 2, 1, log=True),
         "exponent": share("Growth with intensity", -0.4, 0.4, 0, spread=0.15),
         **_swings(0.06),
+        "catch": Parameter("Further factor on snowfall", "-", 0.4, 2.5, 1, log=True, spread=0.1),
     },
     options={
         "intensity": Option(
@@ -35,6 +49,13 @@ PRECIPITATION = Element(
             {"scale": "factor * ((inflow + 1) / 11)**exponent"},
         ),
         "seasonal": Option("The correction follows the season", {"season": _WAVE}),
+        "undercatch": Option(
+            "The correction is another in frost, since gauges miss part of the snow",
+            {
+                "solid_share": "min(max(1/2 - temperature / 6, 0), 1)",
+                "outflow": "inflow * scale * season * (1 + (catch - 1) * solid_share)",
+            },
+        ),
     },
 )
 
@@ -55,6 +76,7 @@ EVAPORATION = Element(
         "leaf_point": Parameter("Warmth at which leaves come out", "°C", -5, 20, 8),
         "leaf_time": Parameter("Time over which warmth builds", "d", 3, 120, 20, log=True),
         **_swings(0.12),
+        "damping": share("Share of demand lost in rain", 0, 1, 0.2, off=0),
     },
     options={
         "leaves": Option(
@@ -68,6 +90,11 @@ EVAPORATION = Element(
         "seasonal": Option(
             "The factor follows the season",
             {"unmet_demand": f"factor * demand * {_WAVE}"},
+            group="season",
+        ),
+        "overcast": Option(
+            "Rainy weather evaporates less",
+            {"unmet_demand": "factor * demand * (1 - damping * inflow / (inflow + 3))"},
             group="season",
         ),
         "fitted": Option(

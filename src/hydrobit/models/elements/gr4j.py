@@ -34,6 +34,7 @@ PRODUCTION = Element(
     parameters={"x1": Parameter("Production capacity", "mm", 10, 5000, 350, log=True)},
     processes=("interception", "soil"),
     prefixed=False,
+    searched=False,
 )
 
 ROUTING = Element(
@@ -65,4 +66,5 @@ ROUTING = Element(
     },
     processes=("exchange", "lag", "store"),
     prefixed=False,
+    searched=False,
 )

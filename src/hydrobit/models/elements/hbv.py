@@ -76,6 +76,7 @@ SOIL = Element(
     },
     processes=("soil",),
     prefixed=False,
+    searched=False,
 )
 
 RESPONSE = Element(

@@ -30,6 +30,7 @@ SOIL = Element(
     },
     processes=("soil",),
     prefixed=False,
+    searched=False,
 )
 
 ROUTING = Element(

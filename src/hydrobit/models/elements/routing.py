@@ -14,6 +14,21 @@ SPLIT = Element(
 )
 
 
+DIVIDE = Element(
+    name="divide",
+    role=Role.JUNCTION,
+    summary="Sends more of the flow to the first branch as the flow grows",
+    source="the quick paths that open in large storms",
+    formulas={"first": "share * inflow**2 / (inflow + half)", "second": "max(inflow - first, 0)"},
+    outflows=("first", "second"),
+    parameters={
+        "share": share("Largest share of the first branch", 0, 1, 0.6, spread=0.3),
+        "half": Parameter("Inflow that gives half of that share", "mm/d", 0.1, 200, 6, log=True),
+    },
+    processes=("split",),
+)
+
+
 def _shape(summary: str, arrived: str) -> Option:
     return Option(summary, group="shape", lags={"outflow": Lag("inflow", arrived, "time")})
 
@@ -77,5 +92,21 @@ CHANNEL = Element(
                 "loss": Parameter("Loss over unmet demand", "-", 1e-3, 3, 0.03, log=True, off=1e-3)
             },
         ),
+    },
+)
+
+RIVERBANK = Element(
+    name="riverbank",
+    role=Role.CHANNEL,
+    summary="Plants along the river draw on it for demand that the soil left unmet",
+    source="the evaporation of riparian zones",
+    formulas={
+        "wanted": "reach * demand",
+        "evaporation": "inflow * wanted / (inflow + wanted + 1e-6)",
+        "outflow": "max(inflow - evaporation, 0)",
+    },
+    losses=("evaporation",),
+    parameters={
+        "reach": share("Share of unmet demand in reach", 0.001, 1, 0.1, log=True, off=0.001)
     },
 )

@@ -33,11 +33,17 @@ SNOW = Element(
         "melt_point": Parameter("Temperature at which melt starts", "°C", -4, 5, 0),
         "melt_factor": Parameter("Melt per degree", "mm/°C/d", 0.5, 12, 3, log=True),
         "spread": Parameter("Spread of temperature with height", "°C", 0, 7, 1.5, off=0),
-        "radiation": share("Excess of melt in June over the mean", -1, 1, 0.2, off=0),
+        "radiation": share(
+            "Excess of melt in June over the mean", -1, 1, 0.2, off=0, seasonal=True
+        ),
         "full_cover": Parameter("Pack that covers 63%", "mm", 1, 1000, 25, log=True, off=1),
         "inertia": Parameter("Time for the pack to warm", "d", 0.1, 20, 0.5, log=True, off=0.1),
         "retention": share("Liquid water held per mm of snow", 0, 0.4, 0.04, off=0),
         "catch": Parameter("True over measured snowfall", "-", 0.4, 2.5, 1, log=True, spread=0.08),
+        "rain_melt": Parameter(
+            "Further melt per degree and mm of rain", "1/°C", 0, 0.4, 0.06, off=0
+        ),
+        "width": Parameter("Range of mixed rain and snow", "°C", 1, 16, 6, log=True),
         "lapse_rate": Parameter("Cooling with height", "°C/km", 3, 9, 6),
         **{
             f"rise_{band}": Parameter(
@@ -84,6 +90,17 @@ SNOW = Element(
             },
             gains=("correction",),
         ),
+        "rain": Option(
+            "Rainy weather melts faster",
+            {
+                "rate": "strength + rain_melt * inflow",
+                "melted": "min(available, dt * area * covered * rate * max(felt - melt_point, 0))",
+            },
+        ),
+        "mixed": Option(
+            "Rain turns to snow over a fitted range of temperatures",
+            {"solid_share": "min(max(1/2 + (threshold - air) / width, 0), 1)"},
+        ),
     },
 )
 
@@ -105,11 +122,15 @@ WINTER = Element(
     parameters={
         "solid_share": share("Share that falls as snow in deep winter", 0, 1, 0.4, off=0),
         "mild": Parameter("Log-odds of rain, in the yearly mean", "-", -6, 10, 1.5),
-        "mild_summer": Parameter("Their excess in June", "-", -10, 10, 4, spread=0.4),
-        "mild_autumn": Parameter("Their excess in September", "-", -10, 10, 2, spread=0.4),
+        "mild_summer": Parameter(
+            "Their excess in June", "-", -10, 10, 4, spread=0.4, seasonal=True
+        ),
+        "mild_autumn": Parameter(
+            "Their excess in September", "-", -10, 10, 2, spread=0.4, seasonal=True
+        ),
         "melt_rate": Parameter("Usual melt per mm of snow", "1/d", 0.002, 0.5, 0.04, log=True),
-        "melt_summer": Parameter("Log of its excess in June", "-", -4, 4, 1),
-        "melt_autumn": Parameter("Log of its excess in September", "-", -4, 4, 0),
+        "melt_summer": Parameter("Log of its excess in June", "-", -4, 4, 1, seasonal=True),
+        "melt_autumn": Parameter("Log of its excess in September", "-", -4, 4, 0, seasonal=True),
     },
     processes=("snow",),
     stands_in_for="temperature",

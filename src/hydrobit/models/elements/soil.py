@@ -119,3 +119,55 @@ SOIL = Element(
         ),
     },
 )
+
+LAYERS = Element(
+    name="layers",
+    role=Role.SOIL,
+    summary="A thin topsoil that wets and dries first, over a subsoil that percolates",
+    source="the two tension zones of Burnash et al. (1973)",
+    storages={"upper": "0.3 * top", "lower": "0.6 * capacity"},
+    memories={"cold": "0"},
+    formulas={
+        "frozen": "0",
+        "mean": "weight * upper / top + (1 - weight) * lower / capacity",
+        "wetness": "min(mean + frozen + dt * inflow / (2 * (top + capacity)), 1)",
+        "shed": "dt * inflow * min(wetness**(shape / (1 + sensitivity * inflow)), 1)",
+        "wetted": "max(upper + dt * inflow - shed, 0)",
+        "dried": "min(wetted, dt * demand * min(wetted / top, 1))",
+        "rest": "wetted - dried",
+        "seeped": "max(rest - top, rest * (1 - exp(-dt / seep_time)))",
+        "filled": "min(lower + seeped, capacity)",
+        "x": "filled / capacity",
+        "drawn": f"min(filled, max(dt * demand - dried, 0) * {laws.monod('x', 'smoothing')})",
+        "moist": "filled - drawn",
+        "kept": "moist / (1 + dt * percolation / capacity * x**(percolation_exponent - 1))",
+        "outflow": "(shed + max(lower + seeped - capacity, 0)) / dt",
+        "recharge": "max(moist - kept, 0) / dt",
+        "evaporation": "(dried + drawn) / dt",
+    },
+    updates={"upper": "rest - seeped", "lower": "kept", "cold": "cooled"},
+    outflows=("outflow", "recharge"),
+    losses=("evaporation",),
+    parameters={
+        "top": Parameter("Capacity of the topsoil", "mm", 2, 200, 16, log=True),
+        "capacity": Parameter("Capacity of the subsoil", "mm", 20, 3000, 240, log=True),
+        "weight": share("Weight of the topsoil in wetness", 0, 1, 0.23),
+        "shape": Parameter("Shape of the runoff law", "-", 0.3, 30, 4, log=True),
+        "sensitivity": Parameter("Effect of intensity", "d/mm", 0, 0.1, 0.012, off=0),
+        "seep_time": Parameter("Time to seep down", "d", 0.5, 200, 13, log=True),
+        "smoothing": Parameter("Wetness that limits evaporation", "-", 0.01, 10, 0.4, log=True),
+        "percolation": Parameter("Percolation when full", "mm/d", 0.02, 50, 2.5, True, off=0.02),
+        "percolation_exponent": Parameter("Its growth with wetness", "-", 1, 16, 6, log=True),
+        "sealed": share("Wetness that frost adds", 0, 0.4, 0.06, off=0),
+    },
+    options={
+        "frost": Option(
+            "Frozen ground sheds more",
+            {
+                "cooled": "temperature + (cold - temperature) * exp(-dt / 20)",
+                "frozen": "sealed / (1 + exp((cooled + 2) / 1.5))",
+            },
+        )
+    },
+    processes=("soil",),
+)

@@ -125,6 +125,21 @@ GROUNDWATER = Element(
     },
 )
 
+HILLSLOPE = Element(
+    name="hillslope",
+    role=Role.ROUTING,
+    summary="A store with a power law, whose saturated foot sheds inflow at once",
+    source="the saturated area of Beven and Kirkby (1979)",
+    storages={"storage": "2 * time * 0.15**(1 / exponent)"},
+    formulas={"drained": _POWER_LAW, "outflow": "drained + inflow * drained / (drained + half)"},
+    parameters={
+        "time": Parameter("Residence time at 2 mm a day", "d", 1, 700, 8, log=True),
+        "exponent": _EXPONENT,
+        "half": Parameter("Drainage at which half is shed", "mm/d", 0.3, 300, 8, log=True, off=300),
+    },
+    processes=("store",),
+)
+
 CASCADE = Element(
     name="cascade",
     role=Role.ROUTING,

@@ -1,0 +1,1 @@
+"""Learning from many catchments what to expect of the next one."""
