@@ -61,7 +61,11 @@ def scored(case, settings, save=None):
     warnings.simplefilter("ignore", hb.HydrobitWarning)
     record = hb.read(path, attributes=TABLE if path.suffix == ".parquet" else None)
     started = time.process_time()
-    result = hb.discover(record, workers=1, **own | settings)
+    try:
+        result = hb.discover(record, workers=1, **own | settings)
+    except hb.InputError as error:
+        print(f"{path.stem} is left out: {error}")
+        return {"id": path.stem}
     seconds, found = time.process_time() - started, result.scores["validation"]
     if save:
         result.save(save / path.stem, force=True)

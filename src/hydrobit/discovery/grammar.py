@@ -49,7 +49,9 @@ def meaningful(chain: Chain) -> bool:
         return False
     # Two terms that add or remove unseen water could cancel, and mean nothing.
     unseen = [n for item in parts for n in item.equations.signs if n != "evaporation"]
-    evaporates = any("evaporation" in item.equations.losses for item in parts)
+    evaporates = any(
+        item.element.storages and "evaporation" in item.equations.losses for item in parts
+    )
     return evaporates and len(unseen) < 2 and follow(chain, min(Role) - 1, True) is not None
 
 

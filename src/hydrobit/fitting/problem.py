@@ -25,7 +25,8 @@ LANES = 32
 SURROGATE_OBJECTIVE = objective("nse=0.5,sqrt_nse=0.5")
 """Leads the way for objectives that are not sums of squares."""
 SPELL_DAYS = 18
-"""A model's errors persist, so a spell of this length tells about as much as one observation."""
+"""A model's errors persist, so a spell of this length tells about as much as one observation.
+Shorter steps also show the shape of each flood, so an hourly spell lasts 8 days."""
 FLOOR_OBSERVATIONS = 3
 EXACT = 3e-4
 """An RMSE under this share of the mean flow is a perfect fit, as far as single precision tells."""
@@ -115,7 +116,7 @@ class Problem:
     def count(self) -> int:
         """How many independent observations the discharge is worth: its spells that have any."""
         days = np.flatnonzero(self.observed.known) * self.inputs.step_days
-        return len(np.unique(days // SPELL_DAYS))
+        return len(np.unique(days // (SPELL_DAYS * self.inputs.step_days**0.25)))
 
     @property
     def floor(self) -> float:
