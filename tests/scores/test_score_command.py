@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -45,3 +46,49 @@ def test_bad_input(command, tmp_path, text, options, message):
     file.write_text(text)
     result = command("score", file, *options)
     assert (result.status, result.out) == (2, "") and message in result.err
+
+
+@pytest.mark.parametrize(("name", "column"), [("named", "simulated"), ("open", "ensemble")])
+def test_a_result_is_scored_over_its_own_periods(command, name, column):
+    folder = Path(__file__).parent.parent / "saved" / "format-1" / name
+    saved = json.loads((folder / "summary.json").read_text())["scores"]
+    done = command("score", folder / "simulation.csv", "--simulated", column, "--json")
+    found = json.loads(done.out)
+    assert (found["period"], list(found["periods"])) == ("validation", list(saved))
+    for period, scores in [*found["periods"].items(), ("validation", found)]:
+        expected = saved[period][column]
+        names = expected.keys() - {"coverage", "width", "undefined"}
+        assert {n: scores[n] for n in names} == approx({n: expected[n] for n in names})
+    text = command("score", folder).out
+    assert text.startswith("Calibration\nn ") and "\nValidation\nn " in text
+
+
+def test_a_result_without_validation_shows_its_calibration(command, tmp_path):
+    for file in (Path(__file__).parent.parent / "saved" / "format-1" / "named").iterdir():
+        (tmp_path / file.name).write_text(file.read_text().replace(",validation\n", ",unscored\n"))
+    found = json.loads(command("score", tmp_path, "--json").out)
+    saved = json.loads((tmp_path / "summary.json").read_text())["scores"]["calibration"]
+    assert (found["period"], found["nse"]) == ("calibration", approx(saved["simulated"]["nse"]))
+
+
+@pytest.mark.parametrize(
+    ("header", "factor", "options", "message"),
+    [
+        ("observed (m3/s),simulated (mm/d)", 5, ["--area", 432], "--area"),
+        ("observed (l/s),simulated (m3/s)", 1000, ["--area", 1], "--area"),
+        ("observed (mm/d),simulated (mm/h)", 24, [], None),
+        ("observed (m3/s),simulated (cumecs)", 1, [], None),
+        ("observed (m3/s),simulated", 1, [], None),
+        ("observed (m3/s),simulated", 5, None, "Add it to the header"),
+    ],
+)
+def test_units_that_differ(command, tmp_path, header, factor, options, message):
+    file = tmp_path / "flows.csv"
+    rows = "".join(f"2011-03-0{day},{day * factor},{day}\n" for day in range(1, 6))
+    file.write_text(f"date,{header}\n{rows}")
+    if message:
+        refused = command("score", file)
+        assert refused.status == 2 and message in refused.err
+    if options is not None:
+        found = json.loads(command("score", file, *options, "--json").out)
+        assert (found["nse"], found["bias"]) == approx((1, 0), abs=1e-9)

@@ -8,6 +8,8 @@ from hydrobit.errors import InputError
 from hydrobit.runtime.files import to_json
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from hydrobit.scores.observed import Array
 
 _YARDSTICKS = {
@@ -25,6 +27,7 @@ def score(
     simulated: str = "simulated",
     scores: str | None = None,
     bins: str | None = None,
+    area: float | None = None,
     json: Flag = False,
 ) -> None:
     """Score a simulation against observed flows.
@@ -33,6 +36,7 @@ def score(
     ----------
     file
         A table with the columns observed and simulated, and dates if the step is not a day.
+        A result's folder or its simulation.csv is scored over the result's own periods.
     observed
         The column of observed flows.
     simulated
@@ -42,28 +46,71 @@ def score(
     bins
         LOW:HIGH:WIDTH, the centres and width of the bins for the scores in bits. The paper's
         are 0:150:1. By default they are chosen from the observations.
+    area
+        The catchment's area in km², if one column is a volume and the other is not.
     json
         Print JSON.
     """
     from hydrobit import scores as scoring
-    from hydrobit.records import read_columns
+    from hydrobit.records import read_flows
 
     edges = None if bins is None else _edges(bins)
     names = None if scores is None else [scoring.SCORES.named(n).name for n in scores.split(",")]
-    table = read_columns(file, list(dict.fromkeys([observed, simulated])))
-    flows: dict[str, Any] = {
-        "observed": table[observed],
-        "simulated": table[simulated],
-        "edges": edges,
-    }
+    file = file / "simulation.csv" if file.is_dir() else file
+    flows = read_flows(file, observed, simulated, area=area)
     try:
-        result = scoring.score(**flows, scores=names)
+        if periods := _by_period(file, flows, names, edges):
+            shown = list(periods)[-1]
+            result = periods[shown] | {"period": shown, "periods": periods}
+            text = "\n".join(f"{name.capitalize()}\n{_text(one)}" for name, one in periods.items())
+        else:
+            text = _text(result := _scored(flows, names, edges))
     except InputError as error:
         raise InputError(f"{file}: {error}") from error
+    print(to_json(result) if json else text, end="")
+
+
+def _scored(
+    flows: "pd.DataFrame", names: list[str] | None, edges: "Array | None"
+) -> dict[str, Any]:
+    from hydrobit import scores
+
+    pair: dict[str, Any] = {name: flows[name] for name in flows.columns} | {"edges": edges}
+    result: dict[str, Any] = scores.score(**pair, scores=names)
     if result.get("information_loss") is not None:
-        bits = scoring.bits(**flows)
+        bits = scores.bits(**pair)
         result |= {name: bits[name] for name in _YARDSTICKS}
-    print(to_json(result) if json else _text(result), end="")
+    return result
+
+
+def _by_period(
+    file: Path, flows: "pd.DataFrame", names: list[str] | None, edges: "Array | None"
+) -> dict[str, dict[str, Any]]:
+    """The scores of calibration and validation, if the file is a result's simulation."""
+    if file.name != "simulation.csv" or not file.with_name("summary.json").is_file():
+        return {}
+    if not file.with_name("record.csv").is_file():
+        return {}
+    from hydrobit.results.folder import read_summary
+    from hydrobit.scores import Predictive
+
+    period = read_summary(file.parent)[2].reindex(flows.index)
+    # Gaps mark the other rows, so that no score takes a break for a step.
+    parts = {
+        name: flows.assign(observed=observed)
+        for name in ("calibration", "validation")
+        if (observed := flows["observed"].where(period == name)).notna().any()
+    }
+    found = {name: _scored(part, names, edges) for name, part in parts.items()}
+    if "calibration" in found and "code_length" in found["calibration"]:
+        # As in the result, the errors of calibration set the code for both periods.
+        fitted = flows[period == "calibration"]
+        spread = Predictive.fit(observed=fitted["observed"], simulated=fitted["simulated"])
+        for name, part in parts.items():
+            length = spread.code_length(observed=part["observed"], simulated=part["simulated"])
+            found[name]["code_length"] = length
+            found[name].get("undefined", {}).pop("code_length", None)
+    return found
 
 
 def _edges(text: str) -> "Array":
@@ -79,6 +126,7 @@ def _edges(text: str) -> "Array":
 def _text(result: dict[str, Any]) -> str:
     from hydrobit.scores import SCORES
 
+    result = dict(result)
     reasons = result.pop("undefined", {})
     lines = [f"{'n':<17}{result.pop('n'):>10}  Observed steps"]
     for name, value in result.items():

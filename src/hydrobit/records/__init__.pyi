@@ -1,9 +1,10 @@
 from .formats.folders import catchments as catchments
+from .frames import read_columns as read_columns
+from .frames import read_flows as read_flows
 from .reading import EXAMPLE as EXAMPLE
 from .reading import EXAMPLE_FACTS as EXAMPLE_FACTS
 from .reading import example as example
 from .reading import read as read
-from .reading import read_columns as read_columns
 from .record import Record as Record
 from .summary import describe as describe
 from .summary import inspect as inspect

@@ -94,7 +94,7 @@ def place_rows(table: Table, stamps: Stamps, lone_step: int = DAY) -> Placement:
         times = times - stamps.offsets + offset
     gaps = np.diff(times)
     regular = len(gaps) > 0 and gaps[0] > 0 and bool((gaps == gaps[0]).all())
-    step = int(gaps[0]) if regular else _usual_step(times, lone_step)
+    step = int(gaps[0]) if regular else usual_step(times, lone_step)
     if step >= DAY - 3600:  # Days are joined by their date, whatever the hour of the reading.
         times, offset = stamps.clock - stamps.clock % DAY, None
         step = int(gaps.min()) if len(gaps := _gaps(times)) else DAY
@@ -136,7 +136,7 @@ def _gaps(times: Seconds) -> Seconds:
     return gaps[gaps > 0]
 
 
-def _usual_step(times: Seconds, lone_step: int) -> int:
+def usual_step(times: Seconds, lone_step: int = DAY) -> int:
     gaps, counts = np.unique(_gaps(times), return_counts=True)
     return int(gaps[counts.argmax()]) if len(gaps) else lone_step
 

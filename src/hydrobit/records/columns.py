@@ -145,9 +145,7 @@ def _series(
             )
         # A flux of the user's own is held as formulas read it, in mm a day.
         per = step if known.is_water else DAY
-        factor = unit.factor * (per / unit.seconds if unit.seconds else 1)
-        if unit.kind == "volume":
-            factor /= 1000 * _area(table, column, unit, options.get("area"))
+        factor = unit.to_millimetres(per, options.get("area"), f"{table.source}: {column.header!r}")
         if (factor, unit.zero) != (1, 0):
             values = (values - unit.zero) * factor
     if not np.isnan(values).all():
@@ -156,15 +154,6 @@ def _series(
             _check_metres(table, column, known.name, values, step)
     origin = Origin((table.source,), column.header, unit.text if unit else "")
     return Series(placement.axis, placement.place(table, column, values), origin)
-
-
-def _area(table: Table, column: Column, unit: Unit, area: float | None) -> float:
-    if area is None:
-        raise InputError(
-            f"{table.source}: {column.header!r} is in {unit.text}, and turning it into mm needs "
-            "the catchment's area. Give --area in km²."
-        )
-    return area
 
 
 def _within_limits(table: Table, column: Column, known: Variable, values: Floats) -> Floats:

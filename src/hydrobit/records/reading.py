@@ -2,20 +2,19 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
 import numpy as np
 import pandas as pd
 
-from hydrobit.errors import InputError, as_caller_spells, warn
+from hydrobit.errors import InputError, as_caller_spells
 from hydrobit.records import evaporation
 from hydrobit.records.axis import Axis, Series, on_clock, resample, splice, step_text
 from hydrobit.records.checks import data_warnings
-from hydrobit.records.columns import LARGEST_AREA, extract, given_unit, option_for, select_gauge
+from hydrobit.records.columns import extract, option_for, select_gauge
 from hydrobit.records.formats import folders
 from hydrobit.records.formats.dates import read_stamps, stamp_text
 from hydrobit.records.formats.names import roles
@@ -23,10 +22,11 @@ from hydrobit.records.formats.sources import open_table
 from hydrobit.records.formats.table import Floats, Table, listing
 from hydrobit.records.options import Options, named_columns
 from hydrobit.records.period import period_span
-from hydrobit.records.record import ATTRIBUTE, OUDIN, Origin, Record
+from hydrobit.records.record import OUDIN, Origin, Record
+from hydrobit.records.settings import checked
 from hydrobit.records.units import DAY, parse_unit
 from hydrobit.records.variables import VARIABLES, Variable, variable
-from hydrobit.runtime.keywords import File, check_keywords, only
+from hydrobit.runtime.keywords import File
 
 if TYPE_CHECKING:
     import xarray
@@ -66,12 +66,12 @@ def read(*sources: Source, **options: Unpack[Options]) -> Record:
         if not isinstance(source, str | os.PathLike):
             opened.append(source)
         elif (path := Path(source).expanduser()).is_dir():
-            files, known = folders.choose(path, _options(given))
+            files, known = folders.choose(path, checked(given))
             opened, given = [*opened, *files], overlaid(known, given)
         else:
             opened += folders.with_companions((path,)) if len(sources) == 1 else [path]
             given = overlaid(folders.side_facts(path), given)
-    settings = _options(given)
+    settings = checked(given)
     tables = [open_table(source, settings) for source in opened]
     for fact in ("area", "latitude"):
         for value in (getattr(table, fact) for table in tables):
@@ -81,7 +81,7 @@ def read(*sources: Source, **options: Unpack[Options]) -> Record:
         if name not in (listed := folders.attribute_table(Path(given["attributes"]))):
             raise InputError(f"{given['attributes']} has no row with the id {name!r}.")
         given = overlaid(listed[name], given)
-    return _assemble(tables, _options(given), name)
+    return _assemble(tables, checked(given), name)
 
 
 def overlaid(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
@@ -96,82 +96,6 @@ def overlaid(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, An
 def example(**options: Unpack[Options]) -> Record:
     """The Fulda at Grebenau, Germany, 1979 to 1988. From the spotpy package (MIT licence)."""
     return read(EXAMPLE, **EXAMPLE_FACTS | options)
-
-
-def read_columns(
-    path: str | Path,
-    names: Sequence[str] = (),
-    optional: Sequence[str] = (),
-    **options: Unpack[Options],
-) -> pd.DataFrame:
-    """The named columns of a table as numbers, and those of `optional` that it has.
-
-    Rows are in date order under a DatetimeIndex if the table has dates, and else as in the file.
-    Without names the table must have one column of values, which is called `value`.
-    """
-    settings = _options(options)
-    table = open_table(Path(path), settings, [*names, *optional])
-    stamps = read_stamps(table, settings)
-    rest = [column for column in table.columns if not stamps or column not in stamps.columns]
-    found = {name: table.named(name) for name in (*names, *optional)} if names else {"value": rest}
-    values = {}
-    for name, columns in found.items():
-        if len(columns) == 1:
-            values[name] = table.numbers(columns[0], settings.get("missing"))
-            if name == "observed" and (negative := values[name] < 0).any():
-                problem = "is a negative flow. Correct it, or empty the cell if it is a gap."
-                raise table.fault(columns[0], negative.argmax(), problem)
-        elif columns or name not in optional:
-            wanted = f"one column named {name!r}" if names else "one column of values"
-            raise InputError(f"{path} needs {wanted}. Its columns: {listing(table.columns)}.")
-    frame = pd.DataFrame(values)
-    if stamps is None:
-        filled = np.any([column.filled() for column in table.columns], axis=0)
-        # Only the empty lines at the end go: dropping another would shift the rows after it.
-        frame = frame.iloc[: len(frame) - int(filled[::-1].argmax())]
-    else:
-        shift = 0 if stamps.offsets is None else stamps.offsets - stamps.offsets.min()
-        dates = (stamps.clock - shift).astype("datetime64[s]").astype("datetime64[us]")
-        frame = frame.set_axis(pd.DatetimeIndex(dates, name="date"))
-        frame = frame[~frame.reset_index().duplicated().to_numpy()]
-        if not frame.index.is_unique:
-            moment = frame.index[frame.index.duplicated()][0]
-            raise InputError(f"{path} has conflicting rows for {moment}. Keep one of them.")
-        frame = frame.sort_index()
-    for message in table.warnings:
-        warn(message)
-    return frame
-
-
-def _options(given: Mapping[str, Any]) -> Options:
-    check_keywords(given, Options)
-    options = only(Options, given)
-    area: Any = options.get("area")
-    latitude: Any = options.get("latitude")
-    if area is not None and not (isinstance(area, Real) and float(area) > 0):
-        raise InputError(f"--area is {area!r}. Give a positive number of km².")
-    if area is not None and float(area) > LARGEST_AREA:
-        raise InputError(
-            f"--area {float(area):g} is larger than the Amazon basin and would give an impossible "
-            "runoff ratio. Give it in km², not m²."
-        )
-    if latitude is not None and not (isinstance(latitude, Real) and abs(float(latitude)) <= 90):
-        raise InputError(f"--latitude is {latitude!r}. Give degrees north, from -90 to 90.")
-    for name, value in options.get("attribute", {}).items():
-        if not re.fullmatch(ATTRIBUTE, name):
-            raise InputError(
-                f"Unknown attribute {name!r}. Choose from: elevation, slope, forest, sand, clay, "
-                "glacier, and elevation_0 to elevation_100."
-            )
-        low, high = (-500, 9000) if "elevation" in name else (0, 90 if name == "slope" else 1)
-        if not (isinstance(value, Real) and low <= float(value) <= high):
-            raise InputError(f"The attribute {name} is {value!r}. Give it within {low} and {high}.")
-    for name in options.get("input", {}):
-        if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) or name in ("date", "period"):
-            raise InputError(f"--input cannot be called {name!r}. Give it a name for formulas.")
-    for known in VARIABLES.values():
-        given_unit(known, options)
-    return options
 
 
 def _assemble(tables: list[Table], options: Options, name: str) -> Record:

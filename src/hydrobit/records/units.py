@@ -5,6 +5,8 @@ import unicodedata
 from dataclasses import dataclass
 from typing import Literal
 
+from hydrobit.errors import InputError
+
 DAY = 86400
 _SECONDS = {"s": 1, "sec": 1, "second": 1, "min": 60, "h": 3600, "hr": 3600, "hour": 3600}
 _SECONDS |= dict.fromkeys(["d", "day", "j", "jour", "tag", "dia"], DAY)
@@ -32,6 +34,18 @@ class Unit:
     factor: float = 1.0
     seconds: int | None = None
     zero: float = 0.0
+
+    def to_millimetres(self, step: int, area: float | None, where: str) -> float:
+        """The factor that gives mm in a step of so many seconds."""
+        factor = self.factor * (step / self.seconds if self.seconds else 1)
+        if self.kind != "volume":
+            return factor
+        if area is None:
+            raise InputError(
+                f"{where} is in {self.text}, and turning it into mm needs the catchment's area. "
+                "Give --area in km²."
+            )
+        return factor / (1000 * area)
 
 
 def parse_unit(text: str) -> Unit | None:

@@ -1,0 +1,44 @@
+"""Whether the reading options can be right, before any file is opened."""
+
+import re
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+from hydrobit.errors import InputError
+from hydrobit.records.columns import LARGEST_AREA, given_unit
+from hydrobit.records.options import Options
+from hydrobit.records.record import ATTRIBUTE
+from hydrobit.records.variables import VARIABLES
+from hydrobit.runtime.keywords import check_keywords, only
+
+
+def checked(given: Mapping[str, Any]) -> Options:
+    check_keywords(given, Options)
+    options = only(Options, given)
+    area: Any = options.get("area")
+    latitude: Any = options.get("latitude")
+    if area is not None and not (isinstance(area, Real) and float(area) > 0):
+        raise InputError(f"--area is {area!r}. Give a positive number of km².")
+    if area is not None and float(area) > LARGEST_AREA:
+        raise InputError(
+            f"--area {float(area):g} is larger than the Amazon basin and would give an impossible "
+            "runoff ratio. Give it in km², not m²."
+        )
+    if latitude is not None and not (isinstance(latitude, Real) and abs(float(latitude)) <= 90):
+        raise InputError(f"--latitude is {latitude!r}. Give degrees north, from -90 to 90.")
+    for name, value in options.get("attribute", {}).items():
+        if not re.fullmatch(ATTRIBUTE, name):
+            raise InputError(
+                f"Unknown attribute {name!r}. Choose from: elevation, slope, forest, sand, clay, "
+                "glacier, and elevation_0 to elevation_100."
+            )
+        low, high = (-500, 9000) if "elevation" in name else (0, 90 if name == "slope" else 1)
+        if not (isinstance(value, Real) and low <= float(value) <= high):
+            raise InputError(f"The attribute {name} is {value!r}. Give it within {low} and {high}.")
+    for name in options.get("input", {}):
+        if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) or name in ("date", "period"):
+            raise InputError(f"--input cannot be called {name!r}. Give it a name for formulas.")
+    for known in VARIABLES.values():
+        given_unit(known, options)
+    return options
