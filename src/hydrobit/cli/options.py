@@ -12,7 +12,7 @@ from cyclopts import Parameter
 from hydrobit import records
 from hydrobit.errors import InputError
 from hydrobit.fitting import settings
-from hydrobit.records.options import Options
+from hydrobit.records.options import Name, Names, Options
 from hydrobit.runtime.keywords import File, RunOptions
 
 Flag = Annotated[bool, Parameter(negative=())]
@@ -79,6 +79,11 @@ _TYPED_AS: dict[Any, tuple[Any, Callable[..., Any] | None]] = {
     Sequence[float]: (str, partial(_numbers, ",")),
     Sequence[str]: (_REPEATED, None),
     File | None: (Path, None),
+    Name | None: (str, None),
+    Names | None: (str, None),
+    Names: (_REPEATED, None),
+    "missing": (_REPEATED, None),
+    "where": (_REPEATED, partial(_by_name, "COLUMN=VALUE", lambda value, _: value)),
     "start": (_REPEATED, None),
     "objective": (str, None),
     "elements": (Path, None),
@@ -102,7 +107,9 @@ def with_options(function: Callable[..., Any]) -> Callable[..., Any]:
             readers[name] = read and partial(read, option=option)
             default = settings.DEFAULTS.get(name) or None
             kind = kind if default else kind | None
-            marked = Annotated[kind, Parameter(name=option, group=group, negative=())]  # type: ignore[valid-type]
+            signed = name in ("point", "missing") or name.endswith("_unit")
+            shown = Parameter(name=option, group=group, negative=(), allow_leading_hyphen=signed)
+            marked = Annotated[kind, shown]  # type: ignore[valid-type]
             parameters.append(
                 inspect.Parameter(
                     name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=marked

@@ -1,10 +1,11 @@
 """`hydrobit score`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from hydrobit.cli.options import Flag
 from hydrobit.errors import InputError
+from hydrobit.records.options import TableOptions
 from hydrobit.runtime.files import to_json
 
 if TYPE_CHECKING:
@@ -27,8 +28,8 @@ def score(
     simulated: str = "simulated",
     scores: str | None = None,
     bins: str | None = None,
-    area: float | None = None,
     json: Flag = False,
+    **options: Unpack[TableOptions],
 ) -> None:
     """Score a simulation against observed flows.
 
@@ -46,8 +47,6 @@ def score(
     bins
         LOW:HIGH:WIDTH, the centres and width of the bins for the scores in bits. The paper's
         are 0:150:1. By default they are chosen from the observations.
-    area
-        The catchment's area in km², if one column is a volume and the other is not.
     json
         Print JSON.
     """
@@ -57,7 +56,7 @@ def score(
     edges = None if bins is None else _edges(bins)
     names = None if scores is None else [scoring.SCORES.named(n).name for n in scores.split(",")]
     file = file / "simulation.csv" if file.is_dir() else file
-    flows = read_flows(file, observed, simulated, area=area)
+    flows = read_flows(file, observed, simulated, **options)
     try:
         if periods := _by_period(file, flows, names, edges):
             shown = list(periods)[-1]

@@ -5,6 +5,7 @@ from .reading import EXAMPLE as EXAMPLE
 from .reading import EXAMPLE_FACTS as EXAMPLE_FACTS
 from .reading import example as example
 from .reading import read as read
+from .reading import read_for as read_for
 from .record import Record as Record
 from .summary import describe as describe
 from .summary import inspect as inspect

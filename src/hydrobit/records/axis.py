@@ -1,6 +1,7 @@
 """Series on regular time axes: putting rows in order, joining and changing the step."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,12 +9,13 @@ from numpy.typing import NDArray
 
 from hydrobit.errors import InputError
 from hydrobit.records.formats.dates import Seconds, Stamps, stamp_text
-from hydrobit.records.formats.table import Column, Floats, Table
+from hydrobit.records.formats.table import MAX_STEPS, Column, Floats, Table
+from hydrobit.records.options import option_for
 from hydrobit.records.record import Origin
 from hydrobit.records.units import DAY
 from hydrobit.records.variables import Variable
 
-MAX_STEPS = 10_000_000
+STEP_LIMITS = "It must be regular, from a minute to a day."
 _SHORTEST_STEP = 60
 
 
@@ -67,6 +69,34 @@ class Placement:
 
     axis: Axis
     positions: NDArray[np.int64] | None = None
+    days: NDArray[np.int64] | None = None
+    """For how many days each row stands, if the rows are further apart than a day."""
+    monthly: bool = False
+    moments: Seconds | None = None
+    """The times of readings that follow no step."""
+
+    def hold(self, placed: Floats) -> Floats:
+        """Each row's value on all of its days."""
+        assert self.positions is not None and self.days is not None
+        starts, first = np.unique(self.positions, return_index=True)
+        steps = np.arange(self.axis.length)
+        row = np.searchsorted(starts, steps, "right") - 1
+        return np.where(steps - starts[row] < self.days[first][row], placed[starts[row]], np.nan)
+
+    def gather(self, values: Floats, *, add: bool) -> Floats:
+        """Each step's sum, or its mean over time by the trapezoidal rule."""
+        assert self.positions is not None and self.moments is not None
+        known = np.flatnonzero(~np.isnan(values))
+        times, first = np.unique(self.moments[known], return_index=True)
+        steps, values, axis = self.positions[known[first]], values[known[first]], self.axis
+        found = np.asarray(np.bincount(steps, values, axis.length), float)
+        if not add and len(times):
+            edges = axis.start + axis.step * np.arange(axis.length + 1)
+            knots = np.union1d(times, edges)
+            level = np.interp(knots, times, values)
+            areas = np.diff(knots) * (level[1:] + level[:-1]) / 2
+            found = np.add.reduceat(areas, np.searchsorted(knots, edges[:-1])) / axis.step
+        return np.where(np.bincount(steps, minlength=axis.length) > 0, found, np.nan)
 
     def place(self, table: Table, column: Column, values: Floats) -> Floats:
         if self.positions is None:
@@ -80,39 +110,54 @@ class Placement:
                 column,
                 differing[0],
                 f"conflicts with {placed[position]:g} in another row for "
-                f"{self.axis.text(position)}. Keep one of them"
-                + (", or add UTC offsets if the clocks changed." * (self.axis.step < DAY) or "."),
+                f"{self.axis.text(position)}. {conflict_remedy(table, self.positions)}",
             )
         return placed
 
 
-def place_rows(table: Table, stamps: Stamps, lone_step: int = DAY) -> Placement:
-    """A single row does not show its step, and is given `lone_step`."""
+def conflict_remedy(table: Table, moments: Seconds) -> str:
+    """Rows of one date may belong to several series, which some column then tells apart."""
+    for column in table.columns:
+        labels = column.text()
+        few = 1 < labels.nunique() <= min(len(labels) // 2, 1000) and "date" not in column.roles
+        if few and not pd.MultiIndex.from_arrays([moments, labels]).has_duplicates:
+            choices = [f"{column.label}={one.removesuffix('.0')}" for one in labels.unique() if one]
+            return f"Choose its rows with --where {' or '.join(map(repr, choices[:5]))}."
+    return "Keep one of them."
+
+
+def place_rows(table: Table, stamps: Stamps, asked: int | None = None) -> Placement:
+    """The step that is `asked` for serves a single row, and rows that follow none."""
     times, offset = stamps.clock, None
     if stamps.offsets is not None:  # Standard time, which has no jumps.
         offset = int(stamps.offsets.min())
         times = times - stamps.offsets + offset
     gaps = np.diff(times)
     regular = len(gaps) > 0 and gaps[0] > 0 and bool((gaps == gaps[0]).all())
-    step = int(gaps[0]) if regular else usual_step(times, lone_step)
+    step = int(gaps[0]) if regular else usual_step(times, asked or DAY)
     if step >= DAY - 3600:  # Days are joined by their date, whatever the hour of the reading.
         times, offset = stamps.clock - stamps.clock % DAY, None
         step = int(gaps.min()) if len(gaps := _gaps(times)) else DAY
         regular = bool((np.diff(times) == DAY).all())
-    if not _SHORTEST_STEP <= step <= DAY:
-        raise InputError(
-            f"{table.source} has a time step of {step_text(step)}. "
-            "It must be regular, from a minute to a day."
-        )
+    if step > DAY:
+        return _place_on_days(times // DAY)
+    if step < _SHORTEST_STEP:
+        raise InputError(f"{table.source} has a time step of {step_text(step)}. {STEP_LIMITS}")
     if regular:
         return Placement(Axis(int(times[0]), step, len(times), offset))
 
     phases = times % step
     if (stray := phases != np.bincount(phases).argmax()).any():
+        if asked:
+            start = int(times.min()) // asked * asked
+            positions = (times - start) // asked
+            axis = Axis(start, asked, int(positions.max()) + 1, offset)
+            return Placement(axis, positions, moments=times)
         raise table.fault(
             stamps.columns[-1],
             stray.argmax(),
-            f"is off the usual step of {step_text(step)}. Make the time step regular.",
+            f"is off the usual step of {step_text(step)}. Correct it, or give --step 1d or "
+            "another step to gather the readings in.",
         )
     start = int(times.min())
     positions = (times - start) // step
@@ -120,15 +165,31 @@ def place_rows(table: Table, stamps: Stamps, lone_step: int = DAY) -> Placement:
     for position in np.flatnonzero(np.bincount(positions) > 1)[:1]:
         moment = pd.Timestamp(start + int(position) * step, unit="s")
         # Two equal rows in the hour that clocks repeat are two hours, and not a copy.
-        if step < DAY and offset is None and moment.day_name() == "Sunday" and 0 < moment.hour < 4:
+        night = moment.day_name() == "Sunday" and 0 < moment.hour < 4
+        if step < DAY and offset is None and night:
             raise InputError(
                 f"{table.source}: {axis.text(position)} occurs twice, as when the clocks go back. "
-                "Add UTC offsets to the times, or give them in standard time."
+                "Give the times' --zone, such as Europe/Berlin."
             )
         table.warnings.append(
             f"{table.source}: rows that repeat a date, first {axis.text(position)}, count once."
         )
     return Placement(axis, positions)
+
+
+def _place_on_days(days: NDArray[np.int64]) -> Placement:
+    months = days.astype("M8[D]").astype("M8[M]")
+    usual = usual_step(days)
+    if monthly := 28 <= usual <= 31 and len(set(months)) == len(set(days)):
+        days = months.astype("M8[D]").astype(np.int64)
+        lengths = (months + 1).astype("M8[D]").astype(np.int64) - days
+    else:
+        starts = np.unique(days)
+        following = np.append(starts[1:], starts[-1] + usual)[np.searchsorted(starts, days)]
+        # Ten-day periods, and the last in a year, may be a little longer than the others.
+        lengths = np.where(following - days < 1.5 * usual, following - days, usual)
+    axis = Axis(int(days.min()) * DAY, DAY, int((days + lengths).max() - days.min()))
+    return Placement(axis, days - days.min(), lengths, monthly)
 
 
 def _gaps(times: Seconds) -> Seconds:
@@ -198,10 +259,11 @@ def splice(pieces: list[Series], variable: Variable) -> Series:
         more = resample(piece, axis, variable)
         differing = np.abs(more - values) > 1e-9
         if piece.axis.step != axis.step or differing.any():
+            choice = f"{Path(first.origin.source).name}:{first.origin.column}"
             cause = f"on {axis.text(differing.argmax())}" if differing.any() else "in its step"
             raise InputError(
                 f"{piece.origin.source} disagrees with an earlier file on {variable.name}, "
-                f"{cause}. Name the column to use with --{variable.name}, or remove the other."
+                f"{cause}. Name the column to use, as in {option_for(variable.name)} {choice!r}."
             )
         values = np.where(np.isnan(values), more, values)
     sources = tuple(dict.fromkeys(name for piece in pieces for name in piece.origin.sources))

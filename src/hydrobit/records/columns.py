@@ -1,203 +1,232 @@
-"""Which of a table's columns are the variables, and their values in mm per step and °C."""
+"""Which of a dated table's columns are the variables."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from hydrobit.errors import InputError
 from hydrobit.records.axis import Placement, Series, place_rows
+from hydrobit.records.conversion import converted, given_unit
 from hydrobit.records.formats.dates import Stamps
-from hydrobit.records.formats.names import key, roles, split_header
-from hydrobit.records.formats.table import Column, Floats, Table, listing
-from hydrobit.records.options import Options, named_columns
-from hydrobit.records.record import Origin
-from hydrobit.records.units import DAY, Unit, parse_unit
-from hydrobit.records.variables import VARIABLES, Variable, variable
+from hydrobit.records.formats.metadata import FOREIGN_UNIT
+from hydrobit.records.formats.names import key, split_header
+from hydrobit.records.formats.table import Column, Table, listing
+from hydrobit.records.options import Options, named_columns, option_for
+from hydrobit.records.period import period_span
+from hydrobit.records.units import DAY, parse_unit
+from hydrobit.records.variables import Variable
 
-LARGEST_AREA = 7.5e6  # km², a little over the Amazon's
-_DEPTHS = ["depth"], "mm, mm/d, mm/h, m, in, kg/m2/s"
-_FLOWS = ["depth", "volume"], "mm, mm/d, m3/s, l/s, ft3/s"
-_GAP = "Correct it, or give it as --missing if it marks a gap."
+_NO_SERIES = {"date", "year", "month", "day", "day of year", "clock", "minute", "gauge"}
 
 
-def select_gauge(table: Table, options: Options) -> None:
-    """Keep one gauge's rows of a table that lists several."""
-    for column in table.likely("gauge")[:1]:
-        labels = column.text().str.replace(r"^0+|\.0$", "", regex=True)
-        gauges = [label for label in labels.unique() if label]
-        wanted = str(options.get("gauge")).lstrip("0")
-        if options.get("gauge") is not None and wanted in gauges:
-            table.keep((labels == wanted).to_numpy())
-        elif 1 < len(gauges) <= len(table) // 2 and key(column.header) != "id":
-            raise InputError(
-                f"{table.source} holds several gauges. Choose with --gauge from: "
-                f"{', '.join(map(repr, gauges[:5]))}{', ...' * (len(gauges) > 5)}."
-            )
+@dataclass(eq=False)
+class DatedTable:
+    table: Table
+    stamps: Stamps
+    options: Options
+    used: set[int] = field(default_factory=set)
+    """The numbers of the columns that were read."""
+    subject: str | None = None
+    """The variable of a table whose one column of values has no telling name."""
 
+    @cached_property
+    def placement(self) -> Placement:
+        asked = parse_unit(f"mm/{self.options.get('step')}")
+        return place_rows(
+            self.table, self.stamps, min(asked.seconds or DAY, DAY) if asked else None
+        )
 
-def extract(table: Table, stamps: Stamps, options: Options) -> dict[str, Series]:
-    asked = parse_unit(f"mm/{options.get('step')}")
-    placement = place_rows(table, stamps, (asked and asked.seconds) or DAY)
-    named = named_columns(options)
-    claimed = [column for header in named.values() for column in table.named(header)]
-    free = replace(table, columns=[c for c in table.columns if c not in stamps.columns + claimed])
-    found = {}
-    for name in {**VARIABLES, **options.get("input", {})}:
-        given = given_unit(variable(name), options)
-        columns = table.named(named[name]) if name in named else _likeliest(free, name, given)
-        if len(columns) > 1:
-            raise InputError(
-                f"{table.source}: the columns {listing(columns)} could each be {name}. "
-                f"Choose with {option_for(name)}, or rename one."
-            )
-        if not columns and name not in named:
-            extremes = [_likeliest(free, f"{end} {name}") for end in ("minimum", "maximum")]
-            columns = extremes[0] + extremes[1] if list(map(len, extremes)) == [1, 1] else []
-        parts = [_series(table, column, variable(name), placement, options) for column in columns]
-        if len(parts) == 2:
-            origin = replace(parts[0].origin, column=" and ".join(c.header for c in columns))
-            parts = [Series(placement.axis, (parts[0].values + parts[1].values) / 2, origin)]
-        if parts and np.isnan(parts[0].values).all():
-            table.warnings.append(f"{table.source}: the column {listing(columns)} has no values.")
-        elif parts:
-            found[name] = parts[0]
-    return found
+    @cached_property
+    def free(self) -> Table:
+        """The columns that are no dates, that no option names and that no unit rules out."""
+        named = [c for name in named_columns(self.options).values() for c in self._named(name)]
+        taken = {column.number for column in (*named, *self.stamps.columns)}
+        columns = [c for c in self.table.columns if c.number not in taken and not _is_foreign(c)]
+        return replace(self.table, columns=columns)
 
+    @cached_property
+    def value_column(self) -> Column | None:
+        """The table's one column of measurements, if it has only one."""
+        found = self.table.likely("value") or [
+            column
+            for column in self.table.columns
+            if column not in self.stamps.columns and not column.roles.keys() & _NO_SERIES
+            if not re.search("(?i)flag|quality", column.header) and column.holds_numbers()
+        ]
+        return found[0] if len(found) == 1 else None
 
-def option_for(name: str) -> str:
-    """The option that names a variable's column."""
-    return f"--{name}" if name in Options.__annotations__ else f"--input {name}"
+    def unused(self) -> list[str]:
+        spent = self.used | {column.number for column in self.stamps.columns}
+        # An unnamed first column beside named ones is the row numbers that R and pandas write.
+        first = self.table.columns[0]
+        spent |= {1} if not first.header and self.table.columns[-1].header else set()
+        columns = [c for c in self.table.columns if c.number not in spent and c.holds_numbers()]
+        return [c.label for c in columns if not c.roles.keys() <= _NO_SERIES or not c.roles] + (
+            self.table.unread
+        )
 
-
-def _likeliest(table: Table, role: str, given: Unit | None = None) -> list[Column]:
-    """Of discharge as a depth and as a volume, the depth is taken: it needs no area."""
-
-    def rank(column: Column) -> tuple[bool, int, bool]:
+    def adopt(self, candidates: list[str]) -> None:
+        """Take a lone `Value` as what its unit, the metadata or the one given unit show."""
+        column = self.value_column
+        if column is None or column not in self.free.columns:
+            return
         unit = parse_unit(column.stated_unit)
-        other_kind = unit is not None and unit.kind != (given.kind if given else "depth")
-        return (
-            bool(column.cells.isna().all()),
-            roles(column.header)[role],
-            other_kind and role == "discharge",
-        )
+        if unit and unit.kind == "volume":
+            self.subject = "discharge"
+        elif not column.header or "value" in column.roles:
+            self.subject = self.table.subject or (candidates[0] if len(candidates) == 1 else None)
 
-    columns = table.likely(role)
-    if len(columns) < 2:
-        return columns
-    best = min(map(rank, columns))
-    return [column for column in columns if rank(column) == best][: 1 if best[0] else None]
+    def names(self, known: Variable) -> bool:
+        """Whether a header or an option gives this table a column for the variable."""
+        if name := named_columns(self.options).get(known.name):
+            return bool(self._named(name))
+        return bool(self.free.likely(known.name) or self._extremes(known))
 
+    def series(self, known: Variable) -> Series | None:
+        try:
+            return self._series(known)
+        except InputError:
+            if (part := self._within_period()) is None:
+                raise
+        return part._series(known)  # A fault outside the period is no concern of the reader's.
 
-def _units_of(known: Variable) -> tuple[list[str], str]:
-    if known.is_water:
-        return _FLOWS if known.is_observation else _DEPTHS
-    return ["temperature"], "C, K, F"
+    def _within_period(self) -> "DatedTable | None":
+        if self.options.get("period") is None:
+            return None
+        first, last = period_span(str(self.options["period"]), "--period")
+        clock, offsets = self.stamps.clock, self.stamps.offsets
+        margin = 0 if offsets is None else DAY  # The period may be on another file's clock.
+        rows = (clock >= first // DAY * DAY - margin) & (clock < last + margin)
+        if rows.all() or not rows.any():
+            return None
+        (table := replace(self.table)).keep(rows)
+        numbers = [column.number for column in self.stamps.columns]
+        columns = [column for column in table.columns if column.number in numbers]
+        stamps = Stamps(clock[rows], None if offsets is None else offsets[rows], columns)
+        return replace(self, table=table, stamps=stamps)
 
+    def _named(self, name: str) -> list[Column]:
+        return self.table.named(name) or self.table.listed(name, "+")
 
-def given_unit(known: Variable, options: Options) -> Unit | None:
-    if (text := options.get(f"{known.name}_unit")) is None:
-        return None
-    kinds, choices = _units_of(known)
-    if (unit := parse_unit(str(text))) is None or unit.kind not in kinds:
-        raise InputError(f"Unknown --{known.name}-unit {text!r}. Choose from: {choices}.")
-    return unit
+    def _series(self, known: Variable) -> Series | None:
+        columns, joint = self._choose(known)
+        if not columns:
+            return None
+        parts = [self._converted(column, known) for column in columns]
+        total = parts[0].values if len(parts) == 1 else np.sum([p.values for p in parts], axis=0)
+        if np.isnan(total).all():
+            self.table.warnings.append(f"{self.table.source}: {listing(columns)} is empty.")
+            return None
+        if known.is_observation and known.name not in named_columns(self.options):
+            self._check_twin(columns[0], parts[0], known)
+        self.used.update(column.number for column in columns)
+        origin = replace(parts[0].origin, column=joint.join(column.label for column in columns))
+        return Series(parts[0].axis, total / len(parts) if joint == " and " else total, origin)
 
+    def _converted(self, column: Column, known: Variable) -> Series:
+        table = self.table
+        if table.unit and column is self.value_column:
+            table = replace(table, units={known.name: table.unit} | table.units)
+        return converted(table, column, known, self.placement, self.options)
 
-def _unit(table: Table, column: Column, known: Variable, options: Options) -> Unit | None:
-    text, name = column.stated_unit, known.name
-    stated, (kinds, choices) = parse_unit(text), _units_of(known)
-    if given := given_unit(known, options):
-        if stated and (stated.kind, stated.factor) != (given.kind, given.factor):
-            table.warnings.append(
-                f"{table.source}: {column.header!r} says {text}, but was read in {given.text}."
+    def _choose(self, known: Variable) -> tuple[list[Column], str]:
+        """The columns, and what joins their names: a sum's plus, or a mean's `and`."""
+        if name := named_columns(self.options).get(known.name):
+            if not (columns := self.table.named(name)):
+                return self.table.listed(name, "+"), "+"
+        elif known.name == self.subject and self.value_column:
+            columns = [self.value_column]
+        elif not (columns := self._likeliest(known)):
+            return self._extremes(known), " and "
+        if len(columns) > 1:
+            choice = (
+                columns[0].label if columns[0].header != columns[1].header else columns[0].number
             )
-        return given
-    in_header = parse_unit(split_header(column.header)[1])
-    if in_header and stated is None:
-        stated = in_header
-    if in_header and stated and (in_header.kind, in_header.factor) != (stated.kind, stated.factor):
-        raise InputError(
-            f"{table.source}: {column.header!r} is also said to be in {text}. "
-            f"Give the right one as --{name}-unit."
-        )
-    if known.kind == "level":
-        return stated if stated and stated.kind == "depth" and "mm" in stated.text else None
-    if stated and stated.kind in kinds:
-        return stated
-    if stated or re.search(r"(?i)\w ?/ ?\w|[a-z][23²³]|-1|\b(mm|ft|feet|acre|mgd|gpm)\b", text):
-        raise InputError(
-            f"{table.source}: {text!r} in column {column.header!r} is no known unit of "
-            f"{name}. Give --{name}-unit ({choices}), or another column with --{name}."
-        )
-    return None
-
-
-def _series(
-    table: Table, column: Column, known: Variable, placement: Placement, options: Options
-) -> Series:
-    values, step = table.numbers(column, options.get("missing")), placement.axis.step
-    if unit := _unit(table, column, known, options):
-        if known.kind == "level" and not unit.seconds and step < DAY:
             raise InputError(
-                f"{table.source}: {column.header!r} may be an amount in each step or a level. "
-                "In its header, state a rate such as mm/h, or leave the unit out for a level."
+                f"{self.table.source}: the columns {listing(columns)} could each be {known.name}. "
+                f"Choose one by its name or number, as in {option_for(known.name)} {choice!r}."
             )
-        # A flux of the user's own is held as formulas read it, in mm a day.
-        per = step if known.is_water else DAY
-        factor = unit.to_millimetres(per, options.get("area"), f"{table.source}: {column.header!r}")
-        if (factor, unit.zero) != (1, 0):
-            values = (values - unit.zero) * factor
-    if not np.isnan(values).all():
-        values = _within_limits(table, column, known, values)
-        if known.is_water and not (known.is_observation or given_unit(known, options)):
-            _check_metres(table, column, known.name, values, step)
-    origin = Origin((table.source,), column.header, unit.text if unit else "")
-    return Series(placement.axis, placement.place(table, column, values), origin)
+        return (columns if name else self._with_other_parts(columns[0], known)), "+"
 
+    def _extremes(self, known: Variable) -> list[Column]:
+        ends = [self.free.likely(f"{end} {known.name}") for end in ("minimum", "maximum")]
+        return ends[0] + ends[1] if list(map(len, ends)) == [1, 1] else []
 
-def _within_limits(table: Table, column: Column, known: Variable, values: Floats) -> Floats:
-    low, high = known.limits
-    if known.name == "pet" and (values < 0).any():
-        dew = (values < 0) & (values >= -1)
-        if np.nanmean(values) < 0:
-            raise InputError(
-                f"{table.source}: pet in {column.header!r} is mostly negative. ERA5 and other "
-                "weather models count evaporation downwards: change the column's sign."
+    def _likeliest(self, known: Variable) -> list[Column]:
+        """Of discharge as a depth and as a volume, the depth is taken: it needs no area."""
+        given, name = given_unit(known, self.options), known.name
+        split = bool(self.free.likely(f"{name} 1"))
+
+        def rank(column: Column) -> tuple[bool | int, ...]:
+            unit = parse_unit(column.stated_unit)
+            other_kind = unit is not None and unit.kind != (given.kind if given else "depth")
+            return (
+                not column.filled().any(),
+                column.roles[name],
+                other_kind and known.is_observation,
+                split and f"{name} 0" in column.roles,  # Beside rain and snow stands their total.
             )
-        table.warnings.append(
-            f"{table.source}: {dew.sum()} slightly negative values of pet (dew) count as 0."
-        )
-        values = np.where(dew, 0.0, values)
-    if not (impossible := (values < low) | (values > high)).any():
-        return values
-    problem = f"is no {known.name}, which lies within {low:g} and {high:g}. {_GAP}"
-    if known.kind == "temperature":
-        problem = f"is no air temperature in °C. {_temperature_remedy(values, impossible.mean())}"
-    elif known.is_water and values[impossible.argmax()] < 0:
-        problem = f"is negative {known.name}. {_GAP}"
-    elif known.is_water:
-        problem = f"is over {high} mm in one step. {_GAP} Else check --{known.name}-unit."
-    raise table.fault(column, impossible.argmax(), problem)
+
+        columns = self.free.likely(name)
+        if len(columns) < 2:
+            return columns
+        best = min(map(rank, columns))
+        columns = [column for column in columns if rank(column) == best][: 1 if best[0] else None]
+        # A bare symbol, such as a spreadsheet's PR, yields to a whole word with its unit.
+        whole = [c for c in columns if parse_unit(c.stated_unit) and len(_name(c)) > 3]
+        symbols = [c for c in columns if not c.stated_unit and len(_name(c)) < 3]
+        return whole if whole and len(whole) + len(symbols) == len(columns) else columns
+
+    def _with_other_parts(self, column: Column, known: Variable) -> list[Column]:
+        """Rain needs its snowfall. Snow may instead be what lies, or a height of fresh snow."""
+        role = f"{known.name} 1"
+        if f"{known.name} 0" not in column.roles:
+            return [column]
+        for other in (one for one in self.free.likely(role)[:1] if one.holds_numbers()):
+            if other.roles[role] > 0 or parse_unit(other.stated_unit) != parse_unit(
+                column.stated_unit
+            ):
+                raise InputError(
+                    f"{self.table.source}: if {other.label!r} is falling snow as water, give "
+                    f"{option_for(known.name)} {f'{column.label}+{other.label}'!r}. If it is not, "
+                    f"give --ignore {other.label!r}."
+                )
+            return [column, other]
+        return [column]
+
+    def _check_twin(self, column: Column, series: Series, known: Variable) -> None:
+        """Discharge as a depth and as a volume must tell of the same river."""
+        for other in self.free.likely(known.name):
+            unit = parse_unit(other.stated_unit)
+            if other is column or not unit or unit.kind != "volume" or not other.is_numeric:
+                continue
+            depth = parse_unit(series.origin.unit)
+            if depth is None or depth.kind != "depth" or self.placement.positions is not None:
+                return
+            volume = self.table.numbers(other) * unit.to_millimetres(series.axis.step, 1, "")
+            both = (volume > 0) & (series.values > 0)
+            if not both.any():
+                return
+            implied, area = volume[both].sum() / series.values[both].sum(), self.options.get("area")
+            pair = f"{self.table.source}: {column.label!r} and {other.label!r}"
+            remedy = f"Choose one, as in {option_for(known.name)} {other.label!r}"
+            if area and not 1 / 1.5 < implied / area < 1.5:
+                raise InputError(
+                    f"{pair} disagree: they imply {implied:.4g} km², not {area:g}. {remedy}, or "
+                    "correct --area."
+                )
+            if (
+                np.abs(volume[both] / implied - series.values[both]).sum()
+                > 0.1 * series.values[both].sum()
+            ):
+                self.table.warnings.append(f"{pair} disagree, and the first was read. {remedy}.")
 
 
-def _temperature_remedy(values: Floats, share_impossible: float) -> str:
-    if 200 < (usual := np.nanmedian(values)) < 330:
-        return "The column looks like kelvin: give --temperature-unit K."
-    if usual > 30 and np.nanmax(values) < 130:
-        return "The column looks like Fahrenheit: give --temperature-unit F."
-    return "Check --temperature-unit: C, K, F or 0.1C." if share_impossible > 0.1 else _GAP
+def _name(column: Column) -> str:
+    return key(split_header(column.header)[0])
 
 
-def _check_metres(table: Table, column: Column, name: str, values: Floats, step: int) -> None:
-    """Even deserts have showers of over a tenth of a millimetre, but a polar night has no PET."""
-    if not 0 < np.nanmax(values) < 0.2 or np.count_nonzero(values > 0) < 2:
-        return
-    if (daily := np.nanmean(values) * DAY / step) < 0.03 and np.nanmean(values[values > 0]) < 0.05:
-        message = (
-            f"{table.source}: {name} in {column.header!r} averages only {daily:.2g} mm a day. "
-            f"It is likely in metres or kg/m2/s: give --{name}-unit m, kg/m2/s or mm."
-        )
-        if name == "precipitation" or len(values) * step > 180 * DAY:
-            raise InputError(message)
-        table.warnings.append(message)
+def _is_foreign(column: Column) -> bool:
+    return bool(re.fullmatch(FOREIGN_UNIT, column.stated_unit))

@@ -8,7 +8,7 @@ import pandas as pd
 from hydrobit.errors import InputError
 from hydrobit.records.axis import Axis
 from hydrobit.records.formats.table import Floats, Table
-from hydrobit.records.units import DAY
+from hydrobit.records.units import DAY, MONTH, parse_unit
 
 
 def oudin(temperature: "pd.Series[float]", step_days: float, latitude: float) -> Floats:
@@ -32,11 +32,16 @@ def _extraterrestrial_radiation(day_of_year: Floats, latitude: float) -> Floats:
 
 def seasonal(table: Table, axis: Axis) -> Floats:
     """HBV-light's evaporation in mm a day: for each month, each calendar day or each step."""
-    column = table.columns[0]
+    column = table.likely("pet")[0]
     means = table.numbers(column)
     means = means[: len(means) - int(np.isfinite(means)[::-1].argmax())]
     if (bad := ~(means >= 0)).any():
         raise table.fault(column, bad.argmax(), "is not a mean evaporation. Correct it.")
+    unit = parse_unit(column.stated_unit)
+    # No month evaporates 20 mm a day, so such a table holds the months' totals.
+    if len(means) == 12 and ((unit and unit.seconds == MONTH) or means.max() > 20):
+        means = means / np.array([31, 28.25, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
+    means = means * (unit.factor if unit else 1)
     dates = axis.index()
     # The table has no 29 February, so that day repeats the 28th.
     day = np.asarray(dates.day_of_year - 1 - (dates.is_leap_year & (dates.day_of_year > 59)))

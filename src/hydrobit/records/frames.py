@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from hydrobit.errors import InputError, warn
-from hydrobit.records.axis import usual_step
+from hydrobit.records.axis import conflict_remedy, usual_step
 from hydrobit.records.formats.dates import read_stamps
 from hydrobit.records.formats.names import key
 from hydrobit.records.formats.sources import open_table
-from hydrobit.records.formats.table import Column, listing
+from hydrobit.records.formats.table import Table, listing
 from hydrobit.records.options import Options
+from hydrobit.records.selection import select
 from hydrobit.records.settings import checked
 from hydrobit.records.units import DAY, parse_unit
 
@@ -38,18 +39,19 @@ def read_flows(
 ) -> pd.DataFrame:
     """The columns `observed` and `simulated`. If their units differ, both are in mm per step."""
     names = {"observed": observed, "simulated": simulated}
-    frame, columns = _read(path, list(names.values()), (), checked(options))
+    frame, table = _read(path, list(names.values()), (), checked(options))
     flows = pd.DataFrame({role: frame[name] for role, name in names.items()})
-    first, second = pair = [columns[name] for name in names.values()]
+    first, second = pair = [table.named(name)[0] for name in names.values()]
     units = [parse_unit(column.stated_unit) for column in pair]
     if key(first.stated_unit) == key(second.stated_unit):
         return flows
     if units[0] and units[1]:
-        step = usual_step(flows.index.to_numpy("M8[s]").astype(np.int64)) if dated(flows) else DAY
+        dated = isinstance(flows.index, pd.DatetimeIndex)
+        step = usual_step(flows.index.to_numpy("M8[s]").astype(np.int64)) if dated else DAY
         if replace(units[0], text="") != replace(units[1], text=""):
             for role, column, unit in zip(names, pair, (units[0], units[1]), strict=True):
                 where = f"{path}: {column.header!r}"
-                flows[role] *= unit.to_millimetres(step, options.get("area"), where)
+                flows[role] *= unit.to_millimetres(step, options.get("area") or table.area, where)
     elif any(units):
         message = (
             f"{path}: {first.header!r} and {second.header!r} do not both state a known unit. "
@@ -62,23 +64,20 @@ def read_flows(
     return flows
 
 
-def dated(frame: pd.DataFrame) -> bool:
-    return isinstance(frame.index, pd.DatetimeIndex)
-
-
 def _read(
     path: str | Path, names: Sequence[str], optional: Sequence[str], settings: Options
-) -> tuple[pd.DataFrame, dict[str, Column]]:
+) -> tuple[pd.DataFrame, Table]:
     table = open_table(Path(path), settings, [*names, *optional])
+    select([table], settings)
     stamps = read_stamps(table, settings)
     rest = [column for column in table.columns if not stamps or column not in stamps.columns]
     found = {name: table.named(name) for name in (*names, *optional)} if names else {"value": rest}
     values = {}
     for name, columns in found.items():
         if len(columns) == 1:
-            values[name] = table.numbers(columns[0], settings.get("missing"))
+            values[name] = table.numbers(columns[0])
             if name == "observed" and (negative := values[name] < 0).any():
-                problem = "is a negative flow. Correct it, or empty the cell if it is a gap."
+                problem = f"is a negative flow. {table.gap_remedy(columns[0], negative.argmax())}"
                 raise table.fault(columns[0], negative.argmax(), problem)
         elif columns or name not in optional:
             wanted = f"one column named {name!r}" if names else "one column of values"
@@ -95,8 +94,9 @@ def _read(
         frame = frame[~frame.reset_index().duplicated().to_numpy()]
         if not frame.index.is_unique:
             moment = frame.index[frame.index.duplicated()][0]
-            raise InputError(f"{path} has conflicting rows for {moment}. Keep one of them.")
+            remedy = conflict_remedy(table, stamps.clock)
+            raise InputError(f"{path} has conflicting rows for {moment}. {remedy}")
         frame = frame.sort_index()
     for message in table.warnings:
         warn(message)
-    return frame, {name: found[name][0] for name in values}
+    return frame, table

@@ -1,10 +1,14 @@
 """What a user can say about the data, the same from Python and the command line."""
 
-from collections.abc import Mapping
-from typing import Literal, TypedDict
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypedDict
 
 from hydrobit.records.variables import VARIABLES
 from hydrobit.runtime.keywords import File
+
+Name = str | int
+"""A column's header or its number."""
+Names = Name | Sequence[Name]
 
 
 class Options(TypedDict, total=False):
@@ -13,9 +17,10 @@ class Options(TypedDict, total=False):
     Parameters
     ----------
     date
-        The column of dates.
+        The column of dates, or several as in year,month,day,hour. Any column may be given by its
+        number from 1, and as FILE:COLUMN where several files have it.
     precipitation
-        The column of precipitation.
+        The column of precipitation, or a sum such as rain+snow.
     pet
         The column of potential evaporation, or "oudin" to compute it from temperature.
     temperature
@@ -24,12 +29,18 @@ class Options(TypedDict, total=False):
         The column of discharge.
     input
         Further series for formulas of your own, as NAME=COLUMN.
+    ignore
+        A column to leave out.
+    where
+        Read only the rows with COLUMN=VALUE, or one member of a NetCDF dimension.
+    accumulated
+        A column that holds running totals, or "none" if no column does.
     discharge_unit
         mm (per time step), mm/d, m3/s, l/s, ft3/s and the like.
     precipitation_unit
         mm (per time step), mm/d, mm/h, m, in, kg/m2/s and the like.
     pet_unit
-        As for precipitation.
+        As for precipitation. A minus, as in -m, changes the sign.
     temperature_unit
         C, K or F.
     area
@@ -41,12 +52,24 @@ class Options(TypedDict, total=False):
         shares forest, sand, clay and glacier, and elevation_N, below which N% of the area lies.
     attributes
         A table with a row for each catchment: its id, area, latitude and attributes.
+    outline
+        The catchment's outline as GeoJSON, a shapefile or a GeoPackage, to average a grid over.
+    point
+        LATITUDE,LONGITUDE of the one cell to take from a grid.
+    skip
+        The number of lines above the table and its header.
+    separator
+        The character between the columns, or "tab" or "space".
+    date_format
+        The form of the dates in strftime's codes, such as %Y%j, or %s for seconds from 1970.
     date_order
         Settles dates such as 01/02/2001 where the column does not.
+    zone
+        The zone of times that state none, such as UTC+1 or Europe/Berlin.
     decimal
         The decimal mark, where numbers such as 1,234 leave it open.
     missing
-        A further code for a missing value.
+        A further code for a missing value, or COLUMN=CODE for one column.
     fill
         Fill gaps in the weather: precipitation with zero, the rest by interpolation.
     period
@@ -56,17 +79,20 @@ class Options(TypedDict, total=False):
     gauge
         The gauge to read from a data set's folder, or from a file of several.
     forcing
-        The CAMELS-US forcing product, such as daymet, maurer or nldas.
+        The product in a data set's folder, such as daymet, maurer, nldas or hourly.
     sheet
         The sheet of a workbook.
     """
 
-    date: str | None
-    precipitation: str | None
-    pet: str | None
-    temperature: str | None
-    discharge: str | None
+    date: Names | None
+    precipitation: Name | None
+    pet: Name | None
+    temperature: Name | None
+    discharge: Name | None
     input: Mapping[str, str]
+    ignore: Names
+    where: Mapping[str, str]
+    accumulated: Names
     discharge_unit: str | None
     precipitation_unit: str | None
     pet_unit: str | None
@@ -75,9 +101,15 @@ class Options(TypedDict, total=False):
     latitude: float | None
     attribute: Mapping[str, float]
     attributes: File | None
+    outline: File | None
+    point: Sequence[float]
+    skip: int | None
+    separator: str | None
+    date_format: str | None
     date_order: Literal["dmy", "mdy", "ymd"] | None
+    zone: str | None
     decimal: Literal[".", ","] | None
-    missing: str | None
+    missing: float | Names | Mapping[str, str | float] | None
     fill: bool
     period: str | None
     step: str | None
@@ -86,9 +118,38 @@ class Options(TypedDict, total=False):
     sheet: str | None
 
 
+class TableOptions(TypedDict, total=False):
+    """Those of the options that apply to any table, and not only to a catchment's data."""
+
+    date: Names | None
+    where: Mapping[str, str]
+    area: float | None
+    skip: int | None
+    separator: str | None
+    date_format: str | None
+    date_order: Literal["dmy", "mdy", "ymd"] | None
+    zone: str | None
+    decimal: Literal[".", ","] | None
+    missing: float | Names | Mapping[str, str | float] | None
+    gauge: str | None
+    sheet: str | None
+
+
+def each(given: Any) -> list[str]:
+    """An option that may be given once, several times or as a mapping, as a list of texts."""
+    if isinstance(given, Mapping):
+        return [f"{name}={value}" for name, value in given.items()]
+    several = given if isinstance(given, list | tuple) else [] if given is None else [given]
+    return [str(one).strip() for one in several]
+
+
 def named_columns(options: Options) -> dict[str, str]:
-    """The column that the options give for the date, or for a variable."""
-    given = {name: options.get(name) for name in ("date", *VARIABLES)} | {
-        **options.get("input", {})
-    }
-    return {name: str(column) for name, column in given.items() if column is not None}
+    """The columns that the options give for the date, or for a variable."""
+    given = {name: options.get(name) for name in ("date", *VARIABLES)}
+    given |= options.get("input", {})
+    return {name: ",".join(each(column)) for name, column in given.items() if column is not None}
+
+
+def option_for(name: str) -> str:
+    """The option that names a variable's column."""
+    return f"--{name}" if name in Options.__annotations__ else f"--input {name}"

@@ -47,7 +47,7 @@ class Record:
     origins: dict[str, Origin] = field(default_factory=dict)
     """Each variable's source, column and unit there."""
     unused: tuple[str, ...] = ()
-    """Columns of numbers whose names meant nothing."""
+    """The columns of numbers that were not read."""
     attributes: dict[str, float] = field(default_factory=dict)
     """What is known of the catchment, such as `elevation`."""
 

@@ -1,14 +1,15 @@
 """Whether the reading options can be right, before any file is opened."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any
 
 from hydrobit.errors import InputError
-from hydrobit.records.columns import LARGEST_AREA, given_unit
+from hydrobit.records.conversion import given_unit
 from hydrobit.records.options import Options
 from hydrobit.records.record import ATTRIBUTE
+from hydrobit.records.units import LARGEST_AREA
 from hydrobit.records.variables import VARIABLES
 from hydrobit.runtime.keywords import check_keywords, only
 
@@ -39,6 +40,18 @@ def checked(given: Mapping[str, Any]) -> Options:
     for name in options.get("input", {}):
         if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) or name in ("date", "period"):
             raise InputError(f"--input cannot be called {name!r}. Give it a name for formulas.")
+    if not str(options.get("skip", 0)).isdecimal():
+        raise InputError(f"--skip is {options['skip']!r}. Give a number of lines.")
+    separator = options.get("separator", "tab")
+    if separator not in ("tab", "space") and not re.fullmatch(r"[^\w\"\n]", str(separator), re.A):
+        raise InputError(f"--separator is {separator!r}. Give one mark, tab or space.")
+    if "point" in options:
+        point: Any = options["point"]
+        numbers = isinstance(point, Sequence) and all(isinstance(one, Real) for one in point)
+        if not (numbers and len(point) == 2 and abs(point[0]) <= 90 and abs(point[1]) <= 360):
+            raise InputError(f"--point is {point!r}. Give latitude and longitude in degrees.")
+        if "outline" in options:
+            raise InputError("Give either --outline or --point.")
     for known in VARIABLES.values():
         given_unit(known, options)
     return options

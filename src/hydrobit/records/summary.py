@@ -11,7 +11,7 @@ from hydrobit.records.checks import runoff_ratio
 from hydrobit.records.options import Options
 from hydrobit.records.reading import Source, read
 from hydrobit.records.record import Origin, Record
-from hydrobit.records.variables import VARIABLES, variable
+from hydrobit.records.variables import variable
 
 _LISTED_GAPS = 20
 
@@ -64,9 +64,8 @@ def describe(record: Record) -> list[str]:
             line += f"  by {found['column']}"
         counts = [f", {found[kind]:,} {kind}" for kind in ("missing", "filled") if found[kind]]
         lines.append(line + "".join(counts))
-    if record.unused and len(record.data.columns) < len(VARIABLES):
-        more = ", ..." * (len(record.unused) > 8)
-        lines.append(f"  not used: {', '.join(map(repr, record.unused[:8]))}{more}")
+    if record.unused:
+        lines.append(f"  not used: {', '.join(map(repr, record.unused))}")
     return lines
 
 

@@ -25,6 +25,8 @@ class Variable:
     """Its name in the Basic Model Interface."""
     remedy: str = ""
     """What to do if a model needs it and the data lack it."""
+    parts: tuple[str, ...] = ()
+    """For each part that adds up to it, the names of its column. The first may stand alone."""
 
     @property
     def is_water(self) -> bool:
@@ -33,6 +35,13 @@ class Variable:
     @property
     def is_observation(self) -> bool:
         return self.gaps == "kept"
+
+    @property
+    def unit_kinds(self) -> tuple[str, ...]:
+        """The kinds of unit that it can be converted from."""
+        if self.is_water:
+            return ("depth", "volume") if self.is_observation else ("depth",)
+        return ("temperature",) * (self.kind == "temperature")
 
     @property
     def unit(self) -> str:
@@ -46,9 +55,11 @@ _DECLARED = (
         (0, 2000),  # A little over the world's record for a day.
         "zero",
         "p pr prcp prec precip precipitations ppt pcp tp ptot rr niederschlag precipitacion"
-        " precipitazione precipitacao neerslag | rain rainfall pluie regen lluvia chuva",
+        " precipitazione precipitacao neerslag nederbord nederbordsmangd rsk prectot prectotcorr"
+        " precipitationflux lwethicknessofprecipitation rain rainfall pluie regen lluvia chuva",
         "atmosphere_water__precipitation_leq-volume_flux",
         "Name its column with --precipitation.",
+        ("rain rainfall pluie regen lluvia chuva", "snowfall prsn schneefall | snow neige schnee"),
     ),
     Variable(
         "pet",
@@ -58,7 +69,8 @@ _DECLARED = (
         "potentialevaporationfaopenmanmonteith | potentialevaporation potentialevapotranspiration"
         " potentialevaporationera5land potevap potet pe pev et0 eto etp etpot epot ep etref refet"
         " referenceet referenceevapotranspiration petsim pethargreaves petoudin petpm petfao"
-        " evspsblpot | turc oudin penman hargreaves makkink hamon"
+        " evspsblpot et0faoevapotranspiration fao56 etshortcrop ev24"
+        " waterpotentialevaporationflux | turc oudin penman hargreaves makkink hamon"
         " | e et evap evaporation evapotranspiration verdunstung",
         "land_surface_water__potential_evaporation_volume_flux",
         "Give --pet, or temperature and --latitude, or use evaporation(fitted).",
@@ -68,7 +80,8 @@ _DECLARED = (
         "temperature",
         (-90, 60),
         "interpolation",
-        "t temp tmean tavg tave tair ta tas tm tg t2m tmp tmoy temperatur temperatura",
+        "t temp tmean tavg tave tair ta tas tm tg t2m tmp tmoy temperatur temperatura tmk"
+        " lufttemperatur",
         "land_surface_air__temperature",
         "Name its column with --temperature, or choose a model without snow.",
     ),
@@ -78,7 +91,9 @@ _DECLARED = (
         (0, math.inf),
         "kept",
         "dischargespec specificdischarge qspec | q qobs flow streamflow runoff riverflow"
-        " riverdischarge dischargevol debit abfluss durchfluss caudal portata vazao",
+        " riverdischarge dischargevol debit abfluss durchfluss caudal portata"
+        " vazao vattenforing vannforing"
+        " watercoursedischarge watervolumetransportinriverchannel",
         "land_surface_water__runoff_volume_flux",
     ),
 )

@@ -2,16 +2,18 @@
 
 import re
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from hydrobit.errors import InputError
-from hydrobit.records.formats.names import roles
+from hydrobit.records.formats.metadata import ZONES, zone_in
 from hydrobit.records.formats.table import COMPACT_DAY, Column, Table
-from hydrobit.records.options import Options
+from hydrobit.records.options import Options, named_columns
 from hydrobit.records.units import DAY
 
 Seconds = NDArray[np.int64]
@@ -24,14 +26,13 @@ _AFTER_DAY = r"(?:[T\s]\s*\d\d?:\d\d.*|T\d\d)$"
 _ORDERS = {"dmy": "%d-%m-%Y", "mdy": "%m-%d-%Y", "ymd": "%Y-%m-%d"}
 _SPELLED = ("%d-%b-%Y", "%b-%d-%Y", "%Y-%b-%d", "%d%b%Y", "%Y%m%d", "%Y-%m")
 _COMPACT = {4: "%Y", 6: "%y%m%d", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
-_ZONES = {"UTC": 0, "GMT": 0, "AST": -4, "EST": -5, "CST": -6, "MST": -7, "PST": -8, "HST": -10}
-_ZONES |= {"EDT": -4, "CDT": -5, "MDT": -6, "PDT": -7, "AKST": -9, "AKDT": -8, "CET": 1, "CEST": 2}
 _LAST_SHORT_YEAR = 2040  # 41 is 1941.
 _LIKE_A_DATE = (
     r"\s*(\d+[-/.]\d+[-/.]\d|\d{1,4}\W{0,2}[A-Za-z]{3,9}\W{0,2}\d\d|[A-Za-z]{3,9}\W+\d+\W+\d\d"
-    rf"|{COMPACT_DAY}\b)"
+    rf"|{COMPACT_DAY}(?:[0-2]\d(?:[0-5]\d){{0,2}})?(?:\b|T))"
 )
-_NOT_A_DATE = "is not a date like the others. Correct it; 2001-12-31 is always understood."
+_NOT_A_DATE = "is not a date like the others. Correct it, or give the form as --date-format."
+_PARTS = ("year", "month", "day", "day of year", "clock", "minute")
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +56,14 @@ def read_stamps(table: Table, options: Options) -> Stamps | None:
     places = [table.columns.index(column) for column in columns]
     _drop_undated(table, columns[0])
     columns = [table.columns[place] for place in places]
-    offsets = None
-    if len(columns) > 1:
-        clock = _from_parts(table, columns)
+    form, offsets, times = options.get("date_format"), None, []
+    if not form:
+        days = _day_columns(columns)
+        columns, times = columns[:days], columns[days:]
+    if form and (len(columns) > 1 or columns[0].cells.dtype.kind != "M"):
+        clock = _from_format(table, columns, form)
+    elif len(columns) > 1:
+        clock = _from_parts(table, columns, options.get("date_order"))
     elif columns[0].cells.dtype.kind == "M":
         local = pd.DatetimeIndex(columns[0].cells)
         clock = _seconds(local.tz_localize(None))
@@ -68,31 +74,84 @@ def read_stamps(table: Table, options: Options) -> Stamps | None:
     else:
         clock, offsets = _from_text(table, columns[0], options.get("date_order"))
 
-    times = [column for column in table.likely("clock") if column not in columns]
-    if times and not (clock % DAY).any() and not pd.Index(clock).is_unique:
-        columns.append(times[0])
+    unspent = [column for column in table.likely("clock") if column not in columns]
+    if unspent and not times and not (clock % DAY).any() and not pd.Index(clock).is_unique:
+        times = unspent[:1] + table.likely("minute")[: unspent[0].is_numeric]
+    if times:
+        columns += times
         time, offsets = _times_of_day(table, times[0], times[0].text())
         clock = clock + time
-        for minutes in table.likely("minute")[: times[0].is_numeric]:
-            clock = clock + 60 * np.nan_to_num(table.numbers(minutes)).astype(np.int64)
+        for part, seconds in zip(times[1:], (60, 1), strict=False):
+            clock = clock + seconds * np.nan_to_num(table.numbers(part)).astype(np.int64)
     for zones in table.likely("zone")[:1]:
-        hours = zones.text().map(_ZONES)
+        hours = zones.text().map(ZONES)
         offsets = offsets if hours.hasnans else np.asarray(hours * 3600, dtype=np.int64)
+    stated = [*(zone_in(column.header) for column in columns), table.offset]
+    if offsets is None and (zone := next((z for z in stated if z is not None), None)) is not None:
+        offsets = np.full(len(clock), zone)
+    if offsets is None and (name := options.get("zone")):
+        offsets = _zone_offsets(table, columns[0], clock, name)
     return Stamps(clock, offsets, columns)
 
 
+def _zone_offsets(table: Table, column: Column, clock: Seconds, name: str) -> Seconds:
+    if "/" not in name and (fixed := zone_in(name)) is not None:
+        return np.full(len(clock), fixed)
+    local = pd.DatetimeIndex(clock.astype("M8[s]"))
+    summer = ~local.duplicated("first" if clock[0] <= clock[-1] else "last")
+    try:
+        zoned = local.tz_localize(ZoneInfo(name), ambiguous=summer, nonexistent="NaT")
+    except (KeyError, ValueError, OSError):
+        raise InputError(
+            f"Unknown --zone {name!r}. Give one like UTC+1 or Europe/Berlin."
+        ) from None
+    problem = f"is a time that the clocks of {name} skip. Give a fixed --zone, such as UTC+1."
+    return clock - _checked(table, column, zoned.tz_convert(None), problem)
+
+
 def _date_columns(table: Table, options: Options) -> list[Column]:
-    if options.get("date") is not None and (named := table.named(str(options.get("date")))):
-        return named[:1]
-    unnamed = [column for column in table.columns if not roles(column.header)]
-    for column in table.likely("date"):
-        if _holds_dates(column, numbers=column.header != "T"):
-            return [column]
+    given = named_columns(options).get("date", "")
+    if given and (named := table.named(given)[:1] or table.listed(given, ",")):
+        return named
+    if dated := [c for c in table.likely("date") if _holds_dates(c, numbers=c.header != "T")]:
+        # Of a date and a date with its time, the second tells the rows apart.
+        return [max(dated, key=lambda column: column.cells.iloc[:200].nunique())]
     for parts in (("year", "month", "day"), ("year", "day of year")):
         if all(found := [table.likely(part) for part in parts]):
             return [columns[0] for columns in found]
-    by_name = [column for column in table.likely("date") if roles(column.header)["date"] < 2]
-    return ([column for column in unnamed if _holds_dates(column, numbers=False)] or by_name)[:1]
+    unnamed = [column for column in table.columns if not column.roles]
+    by_name = [column for column in table.likely("date") if column.roles["date"] < 2]
+    if dated := [column for column in unnamed if _holds_dates(column, numbers=False)] or by_name:
+        return dated[:1]
+    if all(found := [table.likely(part) for part in ("year", "month")]):
+        return [columns[0] for columns in found]
+    first = [column.cells.dropna() for column in table.columns[:3] if not column.header]
+    ranges = zip(first, (1600, 1, 1), (2300, 12, 31), strict=False)
+    fit = [c.dtype.kind in "if" and c.isin(range(low, high + 1)).all() for c, low, high in ranges]
+    return table.columns[:3] if fit == [True] * 3 else []
+
+
+def _day_columns(columns: list[Column]) -> int:
+    """How many of the columns give the day. The others give the time."""
+    if len(columns) == 1 or _holds_dates(columns[0], numbers=True):
+        return 1
+    second = pd.to_numeric(columns[1].cells, errors="coerce")
+    last = pd.to_numeric(columns[:3][-1].cells, errors="coerce")
+    return 2 if "day of year" in columns[1].roles or last.max() <= 2400 > second.max() > 31 else 3
+
+
+def _from_format(table: Table, columns: list[Column], form: str) -> Seconds:
+    """Several columns are joined by commas."""
+    if form == "%s":
+        return _checked(table, columns[0], pd.to_datetime(table.numbers(columns[0]), unit="s"))
+    texts = (column.text().str.removesuffix(".0") for column in columns)
+    try:
+        dates = _parse(reduce(lambda left, right: left + "," + right, texts), form).tz_localize(
+            None
+        )
+    except (ValueError, re.error) as error:
+        raise InputError(f"--date-format {form!r} cannot be used: {error}") from None
+    return _checked(table, columns[0], dates, f"does not have the --date-format {form}.")
 
 
 def _holds_dates(column: Column, *, numbers: bool) -> bool:
@@ -121,7 +180,8 @@ def _drop_undated(table: Table, dates: Column) -> None:
     blank = (cells_by_row == "").all(axis=1) | (cells_by_row == np.array(headers)).all(axis=1)
     if len(used := undated[~blank]):
         if used[0] < np.flatnonzero(dated)[-1] or len(used) > 20:
-            raise table.fault(dates, used[0], _NOT_A_DATE)
+            above = "If it is above the table, pass over those lines with --skip."
+            raise table.fault(dates, used[0], f"is not a date. Correct it. {above}")
         table.warnings.append(
             f"{table.source}: the lines from row {dates.cells.index[used[0]]} on have no date "
             "and were left out as a footer."
@@ -151,15 +211,23 @@ def _parse(text: Any, form: str) -> pd.DatetimeIndex:
     return dates
 
 
-def _from_parts(table: Table, columns: list[Column]) -> Seconds:
+def _from_parts(table: Table, columns: list[Column], order: str | None) -> Seconds:
+    if all(column.roles.keys() & _PARTS for column in columns):
+        columns = sorted(columns, key=lambda c: min(map(_PARTS.index, c.roles.keys() & _PARTS)))
+    elif order and len(columns) == 3:
+        columns = [columns[order.index(part)] for part in "ymd"]
     year, *rest = (table.numbers(column) for column in columns)
+    if len(rest) == 1 and "month" in columns[1].roles:
+        rest.append(np.ones(len(year)))
     year = np.where(year < 100, year + np.where(year <= _LAST_SHORT_YEAR % 100, 2000, 1900), year)
     digits = year * 1000 + rest[0] if len(rest) == 1 else year * 10_000 + rest[0] * 100 + rest[1]
     whole = np.all([(part % 1 == 0) & (part > 0) for part in (year, *rest)], axis=0)
     whole &= (rest[-1] <= (366 if len(rest) == 1 else 31)) & (year < 10_000) & (rest[0] <= 366)
     text = np.where(whole, digits, 0).astype(np.int64).astype(str)
+    text = np.strings.zfill(text, 7 if len(rest) == 1 else 8)
     dates = _parse(text, "%Y%j" if len(rest) == 1 else "%Y%m%d")
-    problem = "is not a day of that row's month and year. Correct the row."
+    problem = "is not a day of that row's month and year. Correct the row"
+    problem += "." if columns[0].roles else ", or give the columns' order as --date-order."
     return _checked(table, columns[-1], dates.where(dates.year == year), problem)
 
 
@@ -170,7 +238,9 @@ def _from_numbers(table: Table, column: Column) -> Seconds:
         minutes = np.round((values - 25569) * 1440)  # Day 25569 is 1 January 1970.
         return np.asarray(minutes * 60, dtype=np.int64)
     digits = len(f"{np.median(values):.0f}")
-    problem = "is not a date. Write dates as 2001-12-31, or name their column with --date."
+    if digits == 13:  # Milliseconds from 1970.
+        return _checked(table, column, pd.to_datetime(values, unit="ms", errors="coerce"))
+    problem = "is not a date. Name the dates' column with --date, or their form with --date-format."
     if digits not in _COMPACT or not (np.abs(values) < 1e15).all():
         raise table.fault(column, 0, problem)
     text = pd.Series(values.astype(np.int64)).astype(str).str.zfill(digits)

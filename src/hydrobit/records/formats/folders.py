@@ -1,6 +1,5 @@
 """The catchments of a folder, a manifest or a data set, and the facts kept beside their files."""
 
-import io
 import re
 from collections import Counter
 from functools import cache
@@ -8,21 +7,22 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from hydrobit.errors import InputError, unknown
 from hydrobit.records.formats.agencies import is_ptq
-from hydrobit.records.formats.sources import as_text, content_of
-from hydrobit.records.formats.table import Table, from_frame
+from hydrobit.records.formats.names import key
+from hydrobit.records.formats.sources import open_table
+from hydrobit.records.formats.table import Column, Floats, Table
 from hydrobit.records.options import Options
 from hydrobit.records.record import ATTRIBUTE
+from hydrobit.records.units import square_km
 
 Catchments = dict[str, tuple[tuple[Path, ...], dict[str, Any]]]
 
 _SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".dly", ".rdb", ".xlsx", ".parquet", ".nc"}
 _NOT_DATA = re.compile(r"(?i)[.~]|readme|licen[cs]e|.*attributes")
 _CAMELS_US = re.compile(r"(\d+)_(?:streamflow_qc|lump_\w+_forcing_leap)\.txt")
-_CAMELS = re.compile(r"CAMELS_[A-Z]+_(?:hydromet_timeseries|obs_based)_([A-Za-z0-9]+)")
+_CAMELS = re.compile(r"(?i)CAMELS_\w+?_(?:timeseries|obs_based)_([A-Z0-9]+)")
 _FORCINGS = ("daymet", "maurer_extended", "nldas_extended", "maurer", "nldas")
 
 
@@ -53,7 +53,7 @@ def choose(folder: Path, options: Options) -> tuple[tuple[Path, ...], dict[str, 
     if options.get("gauge") is not None:
         gauge = str(options.get("gauge")).lstrip("0")
         names = [n for n in names if n == options.get("gauge")] or [
-            n for n in names if gauge in (n.lstrip("0"), n.rpartition("_")[2].lstrip("0"))
+            n for n in names if gauge in (part.lstrip("0") for part in (n, *n.split("_")))
         ]
     if len(names) != 1:
         shown = ", ".join(list(found)[:5]) + ", ..." * (len(found) > 5)
@@ -78,14 +78,16 @@ def with_companions(files: tuple[Path, ...]) -> tuple[Path, ...]:
 def _in_folder(folder: Path, forcing: str | None) -> Catchments:
     if camels_us := _camels_us(folder, forcing):
         return camels_us
-    for pattern in ("*", "timeseries/csv/*/*", "timeseries/netcdf/*/*", "time*series/**/CAMELS*"):
+    trees = ["timeseries/csv/*/*", "timeseries/netcdf/*/*", "time*series/**/CAMELS*"]
+    trees.append(f"Catchment_Timeseries/**/camels_*_hydromet_{forcing or 'daily'}_*")
+    for pattern in ("*", *trees):
         files = [
             file
             for file in sorted(folder.glob(pattern))
             if file.suffix.lower() in _SUFFIXES and not _NOT_DATA.match(file.name)
             if "simul" not in str(file.relative_to(folder).parent) and file.is_file()
         ]
-        in_tree = pattern != "*" or not any(folder.glob("time*series"))
+        in_tree = pattern != "*" or not any(folder.glob("*[Tt]ime*series"))
         if files and in_tree:
             break
     files = [file for file in files if is_ptq(file)] or files
@@ -116,31 +118,47 @@ def _camels_us(folder: Path, forcing: str | None) -> Catchments:
     return {name_of(f): ((f, *flows.get(name_of(f), ())), {}) for f in products[forcing]}
 
 
-def _list(path: Path) -> Table:
-    """A table of gauges: mostly words, and so unlike a table of series."""
-    text = re.sub(r"\A(#.*\n|\s*\n)+", "", as_text(content_of(path)))
-    separator = max(",;\t", key=text.partition("\n")[0].count)
-    try:
-        frame = pd.read_csv(io.StringIO(text), sep=separator, dtype=str, skipinitialspace=True)
-    except ValueError as error:
-        raise InputError(f"{path} is not a table of catchments: {str(error).strip()}") from error
-    if not isinstance(frame.index, pd.RangeIndex):
-        raise InputError(f"{path} has rows with more cells than its header.")
-    return from_frame(frame, str(path), first_row=2)
+def _list(path: Path, *keys: str) -> tuple[Table, Column]:
+    """A table of catchments, and the first of the `keys` that it has as a column."""
+    table = open_table(path, {}, keys=keys)
+    if (column := _first(table, *keys)) is None:
+        raise InputError(f"{path} needs a column {' or '.join(keys)}.")
+    return table, column
 
 
 def _first(table: Table, *names: str) -> Any:
     return next((column for name in names for column in table.named(name)), None)
 
 
+def _numbers(table: Table, column: Column) -> Floats:
+    try:
+        return table.numbers(column)
+    except InputError as error:  # No option applies to a list, so its remedy would not work.
+        problem = re.split(r"\. (?:Give|Correct)", error.args[0])[0]
+        raise InputError(f"{problem}. Write it like 1234.5, or leave it empty.") from None
+
+
+def _areas(table: Table) -> Floats | None:
+    """In km², from a column such as `area`, `Area (ha)` or `drainage_area_mi2`."""
+    pattern = r"(?i)(?:(?:catchment|drainage|basin)[ _]?)?area(?:_gages2|_calc)?(?: in |_)?(.*)"
+    for column in sorted(table.columns, key=lambda column: key(column.header) != "area"):
+        if match := re.fullmatch(pattern, column.header):
+            if size := square_km(unit := column.unit or match[1].strip() or "km2"):
+                return _numbers(table, column) * size
+            if unit[0] in "([":
+                raise InputError(
+                    f"{table.source}: give {column.header!r} in km2, ha, mi2 or acres."
+                )
+    return None
+
+
 def _facts(table: Table) -> list[dict[str, Any]]:
     """Each row's area, latitude and attributes, where it has them."""
-    columns = {
-        "area": _first(table, "area", "area_km2", "area_gages2"),
-        "latitude": _first(table, "latitude", "lat", "gauge_lat"),
-    }
+    columns = {"latitude": _first(table, "latitude", "lat", "gauge_lat")}
     columns |= {c.header: c for c in table.columns if re.fullmatch(ATTRIBUTE, c.header)}
-    values = {name: table.numbers(column) for name, column in columns.items() if column}
+    values = {name: _numbers(table, column) for name, column in columns.items() if column}
+    if (areas := _areas(table)) is not None:
+        values["area"] = areas
     found: list[dict[str, Any]] = []
     for row in range(len(table)):
         known = {name: float(each[row]) for name, each in values.items() if ~np.isnan(each[row])}
@@ -152,18 +170,17 @@ def _facts(table: Table) -> list[dict[str, Any]]:
 
 
 def _in_manifest(path: Path) -> Catchments:
-    table = _list(path)
-    if not (files := _first(table, "file", "path")):
-        raise InputError(
-            f"{path} is not a manifest. Give a folder, or a table of file, area and latitude."
-        )
-    words = {*Options.__annotations__, "name"} - {"area", "latitude", "fill", "input", "attribute"}
+    table, files = _list(path, "file", "path")
+    typed = {"area", "latitude", "fill", "input", "attribute", "where", "point"}
+    words = {*Options.__annotations__, "name"} - typed
     extra = {name: list(column.text()) for name in words if (column := _first(table, name))}
     found: Catchments = {}
     for row, (file, facts) in enumerate(zip(files.text(), _facts(table), strict=True)):
         if not file:
             continue
         options = facts | {name: cells[row] for name, cells in extra.items() if cells[row]}
+        if "outline" in options:
+            options["outline"] = str(path.parent / options["outline"])
         name = options.pop("name", None)
         if name is None and (name := name_of(Path(file))) in found and name == Path(file).stem:
             raise table.fault(files, row, "repeats a name. Add a column `name` to the manifest.")
@@ -176,19 +193,20 @@ def _in_manifest(path: Path) -> Catchments:
 
 def attribute_table(path: Path) -> dict[str, dict[str, Any]]:
     """The options that a table gives for each of its gauges."""
-    table = _list(path)
-    gauges = _first(table, "gauge_id", "id", "name")
-    return dict(zip(gauges.text(), _facts(table), strict=True)) if gauges else {}
+    table, gauges = _list(path, "gauge_id", "id", "name")
+    return dict(zip(gauges.text(), _facts(table), strict=True))
 
 
 def side_facts(path: Path, attributes: Any = attribute_table) -> dict[str, Any]:
     """Area and latitude from the table of attributes that a data set keeps near its series."""
     if match := _CAMELS.match(path.name):
         gauge = match[1]
-        patterns = [f"{at}CAMELS_*_topographic_attributes.csv" for at in ("", "static_attributes/")]
-    elif match := re.fullmatch(r"([a-z]+)_\w+", path.stem):  # Caravan
+        patterns = [
+            f"{at}{path.name[:7]}*_topographic_attributes.csv" for at in ("", "*ttributes/")
+        ]
+    elif match := re.fullmatch(r"([A-Za-z]+)_[\w-]+", path.stem):  # Caravan
         gauge = path.stem
-        patterns = [f"{at}attributes_other_{match[1]}.csv" for at in ("", "attributes/*/")]
+        patterns = [f"{at}attributes_other_{match[1].lower()}.csv" for at in ("", "attributes/*/")]
     else:
         return {}
     for folder in path.absolute().parents[:4]:

@@ -10,32 +10,45 @@ from hydrobit.records.variables import VARIABLES
 # Groups before a bar are preferred to those after it. Two columns of one group are ambiguous.
 _SYNONYMS = {
     "date": "date | datetime dates timestamp datum fecha yyyymmdd ddmmyyyy datesr messdatum"
-    " dateheure datumzeit | data time zeit day jour t index",
-    "clock": "time hhmm hhmmss uhrzeit zeit heure hora hour hr hh",
+    " dateheure datumzeit aaaammjj aaaammjjhh validtime | data time zeit day jour t index",
+    "clock": "time hhmm hhmmss uhrzeit zeit heure hora tid hour hr hh",
     "year": "year yr yyyy yy y jahr annee ano",
     "month": "month mnth mon mo mm m monat mois mes",
     "day": "day dy dd d tag jour dia",
-    "day of year": "doy dayofyear jday julianday",
+    "day of year": "doy yday dayofyear jday julianday",
     "minute": "minute min mi",
     "zone": "tzcd timezone tz",
-    "gauge": "gaugeid gauge siteno site siteid station stationid basin basinid catchment id",
+    "gauge": "gaugeid gauge siteno site siteid station stationid basin basinid catchment id"
+    " stationsid stationnumber stn staid numposte codestation monitoringlocationid",
+    "value": "value values wert werte mittelwert valeur valor waarde mean resultatobselab",
     "minimum temperature": "tmin tn tasmin mint tempmin mintemp temperaturemin mintemperature"
-    " minimumtemperature",
+    " minimumtemperature t2mmin tnk",
     "maximum temperature": "tmax tx tasmax maxt tempmax maxtemp temperaturemax maxtemperature"
-    " maximumtemperature",
+    " maximumtemperature t2mmax txk",
 } | {name: f"{name} | {known.synonyms}" for name, known in VARIABLES.items()}
+_SYNONYMS |= {
+    f"{name} {place}": names
+    for name, known in VARIABLES.items()
+    for place, names in enumerate(known.parts)
+}
 _RANKS = {
     role: {name: rank for rank, group in enumerate(groups.split("|")) for name in group.split()}
     for role, groups in _SYNONYMS.items()
 }
 _QUALIFIER = re.compile(
     r"obs|observed|measured|mean|avg|average|daily|hourly|total|sum|air|areal|2m|rate|utc|local"
+    r"|amount"
 )
 
 
 def key(header: str) -> str:
     """A name without case, accents, spaces and punctuation."""
     return "".join(_words(header))
+
+
+def bare(label: str) -> str:
+    """An identifier without what spreadsheets take from it or add to it."""
+    return re.sub(r"^0+(?=.)|\.0$", "", label.strip())
 
 
 def _words(text: str) -> list[str]:
@@ -48,6 +61,9 @@ def split_header(header: str) -> tuple[str, str]:
     """The name and the unit of headers such as `Q (m3/s)`, `precip_mm` and `Qls`."""
     if len(header) > 200:
         return header, ""
+    for note in re.finditer(r"(?<=.)[(\[]([^()\[\]]+)[)\]]", header):
+        if parse_unit(unit := re.sub(r"^in (?=\S)(?!per|\w+-1)", "", note[1].strip())):
+            return (header[: note.start()] + header[note.end() :]).strip(), unit
     if match := re.fullmatch(r"(.+?)\s*[(\[](.*)[)\]]", header):
         return match[1], match[2].strip()
     for gap in re.finditer(r"(?i),? in |[\s_,/.]+|(?<=^[qp])(?=mm|ls|m3)", header):
@@ -69,6 +85,12 @@ def roles(header: str) -> dict[str, int]:
         for name in (bare, key(header))
         if name in ranks
     }
+
+
+def variables_in(text: str) -> set[str]:
+    """The variables that a line of prose names by a whole word."""
+    words = [word for word in _words(text) if len(word) > 3 or word == "pet"]
+    return {name for name in VARIABLES for word in words if word in _RANKS[name]}
 
 
 def is_called(header: str, name: str) -> bool:

@@ -1,6 +1,8 @@
 """Open a file, a DataFrame or a Dataset as a Table."""
 
 import io
+import re
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,27 +13,45 @@ import pandas as pd
 
 from hydrobit.errors import HydrobitError, InputError, optional, unknown
 from hydrobit.records.formats import agencies
-from hydrobit.records.formats.names import roles
-from hydrobit.records.formats.table import Table, from_frame
+from hydrobit.records.formats.netcdf import from_dataset
+from hydrobit.records.formats.table import MAX_STEPS, Table, check_rows, from_frame
 from hydrobit.records.formats.text import parse_text
 from hydrobit.records.options import Options, named_columns
 
 MAX_BYTES = 2 * 10**9
+_NETCDF = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
+_NOT_READ = {
+    rb"\x1f\x8b|BZh\d1AY|7z\xbc|Rar!": "an archive. Unpack it",
+    rb"\xd0\xcf\x11\xe0": "an old workbook. Save it as xlsx or CSV",
+    rb"GRIB": "GRIB. Download or convert it as NetCDF",
+    rb"(?i)\s*<(!doctype|html|\?xml)": "a web page or XML. Download the data as CSV",
+    rb"\s*\[?\s*\{\s*\"": "JSON. Download the data as CSV",
+}
 
 
-def open_table(source: Any, options: Options, names: Sequence[str] = ()) -> Table:
-    if isinstance(source, Path):
-        table = _from_file(source, options, [*names, *named_columns(options).values()])
-    elif isinstance(source, pd.DataFrame | pd.Series):
-        table = from_frame(pd.DataFrame(source), "the DataFrame")
-    elif hasattr(source, "data_vars"):
-        table = _from_dataset(source, "the Dataset", options)
-    else:
-        raise InputError(
-            f"Cannot read a {type(source).__name__}. Give a path, a DataFrame or a Dataset."
-        )
+def open_table(
+    source: Any, options: Options, names: Sequence[str] = (), keys: Sequence[str] = ()
+) -> Table:
+    """Series among which `names` are expected, or with `keys` a list that has one such column."""
+    expected = [*names, *named_columns(options).values()]
+    expected = list({*expected, *(part for name in expected for part in re.split("[,+:]", name))})
+    with warnings.catch_warnings():
+        # The libraries warn of styles and conventions, which say nothing about the values.
+        warnings.simplefilter("ignore")
+        if isinstance(source, Path):
+            table = _from_file(source, options, expected, keys)
+        elif isinstance(source, pd.DataFrame | pd.Series):
+            table = from_frame(pd.DataFrame(source), "the DataFrame")
+        elif hasattr(source, "data_vars"):
+            table = from_dataset(source, "the Dataset", options, expected)
+        else:
+            raise InputError(
+                f"Cannot read a {type(source).__name__}. Give a path, a DataFrame or a Dataset."
+            )
     if not len(table):
         raise InputError(f"{table.source} has no rows of data.")
+    if not keys:
+        agencies.interpret(table, Path(table.source))
     return table
 
 
@@ -40,10 +60,13 @@ def _check_size(source: str, size: int) -> None:
         raise InputError(f"{source} holds over the limit of 2 GB. Save one catchment's columns.")
 
 
-def content_of(path: Path) -> bytes:
+def _content(path: Path) -> bytes:
+    """Of NetCDF only the signature is read, since a grid may be larger than the memory."""
     try:
-        _check_size(str(path), path.stat().st_size)
         with path.open("rb") as file:
+            if (start := file.peek(4)[:4]) in _NETCDF:
+                return start
+            _check_size(str(path), path.stat().st_size)
             return file.read(path.stat().st_size if path.is_file() else MAX_BYTES)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
@@ -56,28 +79,35 @@ def as_text(content: bytes) -> str:
     return str(from_bytes(content, cp_isolation=encodings, threshold=9).best() or "")
 
 
-def _from_file(path: Path, options: Options, names: Sequence[str]) -> Table:
-    content, source = content_of(path), str(path)
+def _from_file(path: Path, options: Options, names: Sequence[str], keys: Sequence[str]) -> Table:
+    content, source = _content(path), str(path)
+    for signature, problem in _NOT_READ.items():
+        if re.match(signature, content[:200]):
+            raise InputError(f"{source} is {problem}.")
+    # Rows of several gauges may be many more than one gauge's steps.
+    whole = not (options.get("gauge") or options.get("where"))
     if content.startswith(b"PAR1"):
         parquet = optional("pyarrow.parquet", "formats")
         with _damaged(source, "Parquet"):
             size = parquet.read_metadata(io.BytesIO(content))
             _check_size(source, 8 * size.num_rows * size.num_columns)
+            check_rows(source, size.num_rows * whole)
             frame = pd.read_parquet(io.BytesIO(content))
         return from_frame(frame, source)
-    if content.startswith((b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")):
+    if content in _NETCDF:
         optional("netCDF4", "formats")
         xarray = optional("xarray", "formats")
-        with _damaged(source, "NetCDF"), xarray.open_dataset(path, decode_timedelta=False) as data:
-            return _from_dataset(data, source, options)
+        lazily = {"decode_times": False, "decode_timedelta": False, "cache": False}
+        with _damaged(source, "NetCDF"), xarray.open_dataset(path, **lazily) as data:
+            return from_dataset(data, source, options, names)
     if content.startswith(b"PK\x03\x04"):
-        return _from_workbook(content, source, options, names)
+        return _from_workbook(content, source, options, names, keys)
+    if whole and len(content) > 8 * MAX_STEPS:
+        check_rows(source, content.count(b"\n") - 1000)  # Some of the lines are no rows.
     if not content.isascii():
         content = as_text(content).encode()
     content, first_row = agencies.add_header(content)
-    table = parse_text(content, source, names, options.get("decimal"), first_row)
-    agencies.interpret(table, path)
-    return table
+    return parse_text(content, source, options, names, keys, first_row)
 
 
 @contextmanager
@@ -92,10 +122,14 @@ def _damaged(source: str, kind: str) -> Iterator[None]:
         raise InputError(f"{source} cannot be read as {kind} ({reason}). Save it again.") from error
 
 
-def _from_workbook(content: bytes, source: str, options: Options, names: Sequence[str]) -> Table:
+def _from_workbook(
+    content: bytes, source: str, options: Options, names: Sequence[str], keys: Sequence[str]
+) -> Table:
     """Sheets have titles and rows of units as text files do, so they take the same road."""
     optional("openpyxl", "formats")
     with _damaged(source, "xlsx"), ZipFile(io.BytesIO(content)) as archive:
+        if "[Content_Types].xml" not in archive.namelist():
+            raise InputError(f"{source} is an archive. Unpack it, and give the files in it.")
         _check_size(source, sum(part.file_size for part in archive.infolist()))
     with _damaged(source, "xlsx"), pd.ExcelFile(io.BytesIO(content), engine="openpyxl") as book:
         sheets = [str(name) for name in book.sheet_names]
@@ -107,11 +141,14 @@ def _from_workbook(content: bytes, source: str, options: Options, names: Sequenc
             name: pd.read_excel(book, name, header=None, dtype=object)
             for name in ([chosen] if chosen else sheets)
         }
+    texts = {
+        name: grid.replace(r"\s", " ", regex=True).to_csv(sep="\t", header=False, index=False)
+        for name, grid in grids.items()
+    }
     tables, faults = {}, []
-    for name, grid in grids.items():
-        text = grid.replace(r"\s", " ", regex=True).to_csv(sep="\t", header=False, index=False)
+    for name, text in texts.items():
         try:
-            tables[name] = parse_text(text.encode(), source, names, options.get("decimal"))
+            tables[name] = parse_text(text.encode(), source, options, names, keys)
         except InputError as error:
             faults.append(error)
     if not tables:
@@ -119,47 +156,14 @@ def _from_workbook(content: bytes, source: str, options: Options, names: Sequenc
     known = [
         name
         for name, table in tables.items()
-        if sum(bool(roles(c.header)) for c in table.columns)
-        + sum(map(len, map(table.named, names)))
-        > 1
+        if len([c for c in table.columns if c.roles or any(c in table.named(n) for n in names)]) > 1
     ] or list(tables)
     if len(known) > 1:
-        raise InputError(f"{source} has data in the sheets {known}. Choose one with --sheet.")
-    agencies.interpret(tables[known[0]], Path(source))
-    return tables[known[0]]
-
-
-def _from_dataset(data: Any, source: str, options: Options) -> Table:
-    times = [
-        name
-        for name in data.dims
-        if name == options.get("date") or data[name].dtype.kind == "M" or "date" in roles(str(name))
-    ]
-    if not times:
-        raise InputError(f"{source} has no dimension of time. Name it with --date.")
-    time = times[0]
-    for dimension in set(data.dims) - {time}:
-        labels = [str(label).lstrip("0") for label in data[dimension].to_numpy().astype(str)]
-        if options.get("gauge") is not None and str(options.get("gauge")).lstrip("0") in labels:
-            data = data.isel({dimension: labels.index(str(options.get("gauge")).lstrip("0"))})
-    data = data.squeeze([name for name, size in data.sizes.items() if size == 1 and name != time])
-    series = {str(name): v for name, v in data.variables.items() if v.dims == (time,)}
-    for name, variable in data.data_vars.items():
-        wanted = roles(str(name)) or name in named_columns(options).values()
-        if wanted and time in variable.dims and variable.ndim > 1:
-            raise InputError(
-                f"{source}: {name!r} has the dimensions {variable.dims}. Choose one of its "
-                "gauges with --gauge, or average a grid over the catchment first."
-            )
-    _check_size(source, sum(variable.nbytes for variable in series.values()))
-    frame = pd.DataFrame({name: variable.to_numpy() for name, variable in series.items()})
-    units = {name: str(variable.attrs.get("units", "")) for name, variable in series.items()}
-    table = from_frame(frame, source, units)
-    facts = dict(data.attrs) | {
-        f"{name} ({variable.attrs.get('units', '')})": variable.to_numpy()
-        for name, variable in data.variables.items()
-        if variable.ndim == 0
-    }
-    table.preamble = "\n".join(f"{name}: {value}" for name, value in facts.items())
-    agencies.interpret(table, Path(source))
+        remedy = "Keep one of them" if keys else "Choose one with --sheet"
+        raise InputError(f"{source} has data in the sheets {known}. {remedy}.")
+    table = tables[known[0]]
+    # A short sheet beside the data describes them.
+    table.metadata += "".join(
+        f"\n{texts[n]}" for n in texts if n != known[0] and len(grids[n]) < 60
+    )
     return table

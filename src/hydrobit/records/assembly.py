@@ -1,0 +1,264 @@
+"""From tables to one Record: each variable from wherever it is, on one time axis."""
+
+import re
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from hydrobit.errors import InputError, as_caller_spells
+from hydrobit.records import evaporation
+from hydrobit.records.axis import Axis, Series, on_clock, resample, splice, step_text
+from hydrobit.records.checks import data_warnings
+from hydrobit.records.columns import DatedTable
+from hydrobit.records.formats.dates import read_stamps, stamp_text
+from hydrobit.records.formats.months import by_day
+from hydrobit.records.formats.table import Floats, Table, listing
+from hydrobit.records.options import Options, each, named_columns, option_for
+from hydrobit.records.period import period_span
+from hydrobit.records.record import OUDIN, Origin, Record
+from hydrobit.records.selection import find
+from hydrobit.records.units import DAY, parse_unit
+from hydrobit.records.variables import VARIABLES, Variable, variable
+
+_WEEK = 7 * DAY
+
+
+@dataclass
+class _Needs:
+    """The variables that must be sound, or None for all. Any other is left out if it is not."""
+
+    names: set[str] | None
+    faults: dict[str, InputError] = field(default_factory=dict)
+
+    def __contains__(self, name: str) -> bool:
+        return self.names is None or name in self.names
+
+    def add(self, name: str) -> None:
+        if name in self.faults:
+            raise self.faults[name]
+        self.names = None if self.names is None else {*self.names, name}
+
+    @contextmanager
+    def sparing(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            if name in self:
+                raise
+            self.faults[name] = error
+
+
+def assemble(
+    tables: list[Table], options: Options, name: str, needed: Collection[str] | None
+) -> Record:
+    needs = _Needs(None if needed is None else set(needed))
+    dated, season = _dated(tables, options)
+    series = _gather(dated, options, needs)
+    area, latitude = options.get("area"), options.get("latitude")
+    season = None if "pet" in options else season
+    if "pet" in needs and "pet" not in series and not season and latitude is not None:
+        needs.add("temperature")
+    notes = [message for table in tables for message in table.warnings]
+    axis = _common_axis(
+        {k: one for k, one in series.items() if k in needs} or series, options, notes
+    )
+    values, filled = {}, {}
+    origins = {key: one.origin for key, one in series.items()}
+    for key, one in series.items():
+        with needs.sparing(key):
+            known = variable(key)
+            found = _on_axis(one, axis, known, notes)
+            if not known.is_observation and (gaps := int(np.isnan(found).sum())):
+                found, filled[key] = _fill(found, known, axis, one.origin, options), gaps
+                notes.append(f"Missing values of {key} filled by {known.gaps}: {gaps}.")
+            values[key] = found
+    with needs.sparing("pet"):
+        computed = "pet" not in series and "pet" not in needs.faults
+        if computed and season:
+            whole = next(iter(series.values())).axis
+            origins["pet"] = Origin((season.source,), "pet", "mm/d")
+            pet = Series(whole, evaporation.seasonal(season, whole), origins["pet"])
+            values["pet"] = resample(pet, axis, variable("pet"))
+        elif computed and "temperature" in values and latitude is not None:
+            temperature = pd.Series(values["temperature"], axis.index())
+            values["pet"] = evaporation.oudin(temperature, axis.step / DAY, latitude)
+            origins["pet"] = Origin((), OUDIN, "mm")
+        elif computed and "pet" in options:
+            raise InputError("--pet oudin needs a column of temperature, and --latitude.")
+        elif computed and "temperature" in values:
+            notes.append("There is no PET. Give --latitude to compute it from temperature.")
+
+    present = [key for key in {**VARIABLES, **values} if key in values]
+    record = Record(
+        pd.DataFrame({key: values[key] for key in present}, axis.index()),
+        pd.Timedelta(seconds=axis.step),
+        name,
+        None if area is None else float(area),
+        None if latitude is None else float(latitude),
+        filled,
+        origins={key: origins[key] for key in present},
+        unused=tuple(dict.fromkeys(label for table in dated for label in table.unused())),
+        attributes={key: float(value) for key, value in options.get("attribute", {}).items()},
+    )
+    return _checked(record, needs, notes)
+
+
+def _checked(record: Record, needs: _Needs, notes: list[str]) -> Record:
+    # A wrong temperature makes a wrong PET, so it is blamed first.
+    for name in sorted(record.origins, key=lambda name: variable(name).kind != "temperature"):
+        with needs.sparing(name):
+            notes += list(data_warnings(record, name))
+    if faulty := [name for name in record.origins if name in needs.faults]:
+        record = replace(
+            record,
+            data=record.data.drop(columns=faulty),
+            origins={name: one for name, one in record.origins.items() if name not in faulty},
+        )
+    notes += [
+        f"The model uses no {name}, so it was left out for this fault: {fault.args[0]}"
+        for name, fault in needs.faults.items()
+    ]
+    return replace(record, warnings=tuple(map(as_caller_spells, dict.fromkeys(notes))))
+
+
+def _dated(tables: list[Table], options: Options) -> tuple[list[DatedTable], Table | None]:
+    """The tables that have dates, and undated means of evaporation if those are given."""
+    if date := named_columns(options).get("date"):
+        find(tables, date, "--date", ",")
+    dated, season = [], None
+    for table in tables:
+        if stamps := read_stamps(table, options):
+            dated.append(DatedTable(table, by_day(table, stamps), options))
+        elif len(tables) > 1 and table.likely("pet") and len(table.columns) <= 2:
+            season = table
+        elif len(tables) > 1 and re.search(r"(?i)(temp|t_mean)\.(txt|dat)$", table.source):
+            table.warnings.append(f"{table.source}: HBV-light's mean temperatures are not used.")
+        else:
+            raise InputError(
+                f"{table.source} has no column of dates. Add one, or name it with --date, or "
+                f"several as in --date 1,2,3. The columns: {listing(table.columns)}."
+            )
+    for name, header in named_columns(options).items():
+        if name != "date" and header != "oudin":
+            find(tables, header, option_for(name), "+")
+    for header in each(options.get("accumulated")):
+        if header != "none":
+            find(tables, header, "--accumulated")
+    return dated, season
+
+
+def _gather(dated: list[DatedTable], options: Options, needs: _Needs) -> dict[str, Series]:
+    named = named_columns(options)
+    known = [variable(name) for name in {**VARIABLES, **options.get("input", {})}]
+    nameless = [table for table in dated if not any(map(table.names, known))]
+    lacking = [one.name for one in known if not any(table.names(one) for table in dated)]
+    for table in nameless:
+        table.adopt([name for name in lacking if f"{name}_unit" in options])
+    for table in (table for table in nameless if not table.subject):
+        unread = "".join(f", {name!r}" for name in table.table.unread)
+        message = (
+            f"{table.table.source}: no column was taken as precipitation, PET, temperature or "
+            "discharge. Name them with --precipitation, --pet, --temperature and --discharge, and "
+            "any unit but mm and °C as with --discharge-unit. The columns: "
+            f"{listing(table.table.columns)}{unread}."
+        )
+        if len(dated) == 1 or not named:
+            raise InputError(message)
+        table.table.warnings.append(message)
+    series = {}
+    for one in known:
+        with needs.sparing(one.name):
+            if pieces := [piece for table in dated if (piece := table.series(one))]:
+                series[one.name] = splice(pieces, one)
+            elif named.get(one.name, "oudin") != "oudin":
+                source = next(table.table.source for table in dated if table.names(one))
+                raise InputError(
+                    f"{source}: the column {named[one.name]!r} is empty. Name another with "
+                    f"{option_for(one.name)}, or download it again."
+                )
+    if not series:
+        empty = (f" {note}" for table in dated for note in table.table.warnings if "empty" in note)
+        raise next(iter(needs.faults.values()), None) or InputError(
+            f"There is no dated precipitation, PET, temperature or discharge.{''.join(empty)}"
+        )
+    return series
+
+
+def _on_axis(series: Series, axis: Axis, known: Variable, notes: list[str]) -> Floats:
+    step, source = series.axis.step, series.origin.source
+    if step > axis.step and known.is_observation:
+        raise InputError(
+            f"{source}: {known.name} has steps of {step_text(step)}, longer than the weather's. "
+            f"Give --step {step // 60}min to aggregate the weather."
+        )
+    if step > axis.step:
+        notes.append(f"Each {step_text(step)} of {known.name} was spread evenly.")
+    values = resample(on_clock(series, axis.offset), axis, known)
+    if known.is_observation and np.isnan(values).all():
+        first, last = np.flatnonzero(~np.isnan(series.values))[[0, -1]]
+        raise InputError(
+            f"{source} has {known.name} from {series.axis.text(first)} to "
+            f"{series.axis.text(last)}, and none from {axis.text(0)} to "
+            f"{axis.text(axis.length - 1)}, where the record lies. Check the dates."
+        )
+    return values
+
+
+def _common_axis(series: dict[str, Series], options: Options, notes: list[str]) -> Axis:
+    """The steps that all the weather covers. Discharge has no say unless it is alone."""
+    axis = next(iter(series.values())).axis
+    series = {name: on_clock(one, axis.offset) for name, one in series.items()}
+    if options.get("step") is not None:
+        unit = parse_unit(f"mm/{options['step']}")
+        if not (unit and unit.seconds and axis.step <= unit.seconds <= DAY):
+            raise InputError(
+                f"--step is {options['step']!r}. Give one from the data's {step_text(axis.step)} "
+                "up to a day, such as 15min, 1h or 1d."
+            )
+        axis = replace(axis, start=0, step=unit.seconds)
+    weather = [one for name, one in series.items() if not variable(name).is_observation]
+    spans = [_span(one) for one in weather] or [
+        (one.axis.start, one.axis.end) for one in series.values()
+    ]
+    start, end = max(start for start, _ in spans), min(end for _, end in spans)
+    if options.get("period") is not None:
+        first, last = period_span(str(options["period"]), "--period")
+        start, end = max(start, first), min(end, last)
+    elif any(one.axis.start < start or one.axis.end > end for one in weather):
+        notes.append(
+            f"The weather is complete only from {stamp_text(start, axis.step)} to "
+            f"{stamp_text(end - axis.step, axis.step)}. The rest was left out."
+        )
+    axis = axis.between(start, end)
+    if not axis.length:
+        covered = ", ".join(
+            f"{name} {one.axis.text(0)} to {one.axis.text(one.axis.length - 1)}"
+            for name, one in series.items()
+        )
+        within = f" within --period {options['period']}" if options.get("period") else ""
+        raise InputError(f"The series share no time step{within}: {covered}.")
+    return axis
+
+
+def _span(series: Series) -> tuple[int, int]:
+    """Over a week of empty cells at either end is a shorter series, and not a gap in it."""
+    known, axis = ~np.isnan(series.values), series.axis
+    before, after = int(known.argmax()) * axis.step, int(known[::-1].argmax()) * axis.step
+    return axis.start + before * (before > _WEEK), axis.end - after * (after > _WEEK)
+
+
+def _fill(values: Floats, known: Variable, axis: Axis, origin: Origin, options: Options) -> Floats:
+    gaps = np.isnan(values)
+    if not options.get("fill") or gaps.all():
+        raise InputError(
+            f"{origin.source}: {known.name} in {origin.column!r} is missing on "
+            f"{axis.text(gaps.argmax())} ({gaps.sum()} of {axis.length} steps). Complete it, "
+            "give --fill to fill the gaps, or choose a complete --period."
+        )
+    filled = values.copy()
+    between = np.interp(np.flatnonzero(gaps), np.flatnonzero(~gaps), values[~gaps])
+    filled[gaps] = 0 if known.gaps == "zero" else between
+    return filled
