@@ -167,6 +167,8 @@ def test_day_and_month_are_settled_by_the_whole_column(save):
         ("year,month,day,hour,minute", "%Y,%m,%d,%H,%M"),
         ("year,doy,hhmm", "%Y,%j,%H%M"),
         ("date", "%Y%m%d%H%M"),
+        ("date", "%Y%m%d %H%M"),
+        ("date,hora", "%Y/%m/%d,%H%M UTC"),
         ("date", "%m/%d/%Y %I:%M %p"),
     ],
 )

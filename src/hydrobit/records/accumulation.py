@@ -23,15 +23,14 @@ def per_step(series: Series, known: Variable, notes: list[str], *, told: bool) -
     rises = np.count_nonzero(change > _NOISE)
     # Dew lowers a total of evaporation in the night, but never by half.
     drops = falls[values[falls] < values[falls - 1] / 2]
-    daily = (
-        per_day > 1 and len(set(drops % per_day)) == 1 and len(drops) >= len(values) / per_day / 20
-    )
+    hours = np.bincount(drops % per_day, minlength=per_day)
+    daily = per_day > 1 and hours.max() >= max(0.9 * len(drops), len(values) / per_day / 20)
     if not told:
         if rises < 5 or rises < 2 * len(falls):
             return series
         # Between showers, a total stays level above zero. Rain itself hardly ever does.
         level = np.mean((np.abs(change) <= _NOISE) & (values[1:] > _NOISE))
-        if level < 0.2:
+        if level < 0.2 and not (daily and len(drops) >= 5):
             return series
         if not daily:
             if known.gaps == "zero" and rises >= 10 * max(1, len(falls)):
@@ -47,7 +46,7 @@ def per_step(series: Series, known: Variable, notes: list[str], *, told: bool) -
     totals = series.values
     fresh = np.diff(totals, prepend=np.nan) < -totals - _NOISE  # It fell by more than half.
     if daily:
-        fresh = np.arange(len(totals)) % per_day == drops[0] % per_day
+        fresh = np.arange(len(totals)) % per_day == hours.argmax()
     # A total that wavers must not count the same water twice, so only a new height is an amount.
     heights = pd.Series(totals).groupby(np.cumsum(fresh)).cummax().to_numpy()
     amounts = np.where(fresh, totals, np.diff(heights, prepend=np.nan))

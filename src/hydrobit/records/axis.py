@@ -136,6 +136,11 @@ def place_rows(table: Table, stamps: Stamps, asked: int | None = None) -> Placem
     regular = len(gaps) > 0 and gaps[0] > 0 and bool((gaps == gaps[0]).all())
     step = int(gaps[0]) if regular else usual_step(times, asked or DAY)
     if step >= DAY - 3600:  # Days are joined by their date, whatever the hour of the reading.
+        if offset is not None and 13 * 3600 <= stamps.clock[0] % DAY <= 23 * 3600:
+            table.warnings.append(
+                f"{table.source}: days are stamped late, as {stamp_text(stamps.clock[0])}, and "
+                "were given that date. If that is midnight at the gauge, give its --zone."
+            )
         times, offset = stamps.clock - stamps.clock % DAY, None
         step = int(gaps.min()) if len(gaps := _gaps(times)) else DAY
         regular = bool((np.diff(times) == DAY).all())

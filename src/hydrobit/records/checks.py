@@ -73,20 +73,19 @@ def _pet(record: Record, days: float) -> Iterator[str]:
         yield f"Caravan's PET from ERA5-Land is known to be far too high. {remedy}"
     elif days >= 365 and daily < 0.2:
         yield f"PET is only {daily * 365.25:.0f} mm a year. {remedy}"
-    if key(column) in ("et", "totalet", "evapotranspiration"):
+    if key(column) in ("et", "evapotranspiration"):
         yield f"{column!r} was taken as potential evaporation. Check that it is not the actual."
 
 
 def _temperature(record: Record, days: float) -> Iterator[str]:
     air = record.data["temperature"].to_numpy()
-    month = min(len(air), round(30 / record.step_days))
-    sums = np.cumsum(air)
-    warmest = (sums[month - 1 :] - np.append(0, sums[:-month])).max() / month
-    if not record.origins["temperature"].unit and warmest > _HOTTEST_MONTH and days >= 20:
-        raise InputError(
-            f"{_where(record, 'temperature')} averages {warmest:.0f} over a month, and looks like "
-            "Fahrenheit. Give --temperature-unit F, 0.1C or C."
-        )
+    if not record.origins["temperature"].unit and days >= 20 and air.max() > _HOTTEST_MONTH:
+        month = min(len(air), round(30 / record.step_days))
+        if (warmest := record.data["temperature"].rolling(month).mean().max()) > _HOTTEST_MONTH:
+            raise InputError(
+                f"{_where(record, 'temperature')} averages {warmest:.0f} over a month, and looks "
+                "like Fahrenheit. Give --temperature-unit F, 0.1C or C."
+            )
     if abs(record.latitude or 0) > 25 and days >= 365:
         months = record.dates.month
         contrast = air[months == 7].mean() - air[months == 1].mean()
@@ -135,7 +134,7 @@ def _discharge(record: Record, days: float) -> Iterator[str]:
 
 def _unstated_discharge(record: Record, days: float, ratio: float | None) -> Iterator[str]:
     """Only the plain layout's `discharge` is in mm by definition."""
-    plain, area = record.origins["discharge"].column == "discharge", record.area
+    plain, area = key(record.origins["discharge"].column) == "discharge", record.area
     where = _where(record, "discharge")
     question = f"{where} states no unit. Give {_UNITS}, and --area for a volume."
     doubt = f"{where} states no unit and was read as mm. If it is a volume, give {_UNITS}."

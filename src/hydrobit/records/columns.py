@@ -40,10 +40,10 @@ class DatedTable:
 
     @cached_property
     def free(self) -> Table:
-        """The columns that are no dates, that no option names and that no unit rules out."""
+        """The columns that are no dates and that no option names."""
         named = [c for name in named_columns(self.options).values() for c in self._named(name)]
         taken = {column.number for column in (*named, *self.stamps.columns)}
-        columns = [c for c in self.table.columns if c.number not in taken and not _is_foreign(c)]
+        columns = [c for c in self.table.columns if c.number not in taken]
         return replace(self.table, columns=columns)
 
     @cached_property
@@ -82,7 +82,15 @@ class DatedTable:
         """Whether a header or an option gives this table a column for the variable."""
         if name := named_columns(self.options).get(known.name):
             return bool(self._named(name))
-        return bool(self.free.likely(known.name) or self._extremes(known))
+        return bool(self._candidates(known) or self._extremes(known))
+
+    def _candidates(self, known: Variable) -> list[Column]:
+        """A Q in J/cm² is radiation, and a P in hPa is pressure."""
+        return [
+            column
+            for column in self.free.likely(known.name)
+            if not (known.unit_kinds and re.fullmatch(FOREIGN_UNIT, column.stated_unit))
+        ]
 
     def series(self, known: Variable) -> Series | None:
         try:
@@ -169,14 +177,14 @@ class DatedTable:
                 split and f"{name} 0" in column.roles,  # Beside rain and snow stands their total.
             )
 
-        columns = self.free.likely(name)
+        columns = self._candidates(known)
         if len(columns) < 2:
             return columns
         best = min(map(rank, columns))
         columns = [column for column in columns if rank(column) == best][: 1 if best[0] else None]
         # A bare symbol, such as a spreadsheet's PR, yields to a whole word with its unit.
         whole = [c for c in columns if parse_unit(c.stated_unit) and len(_name(c)) > 3]
-        symbols = [c for c in columns if not c.stated_unit and len(_name(c)) < 3]
+        symbols = [c for c in columns if not parse_unit(c.stated_unit) and len(_name(c)) < 3]
         return whole if whole and len(whole) + len(symbols) == len(columns) else columns
 
     def _with_other_parts(self, column: Column, known: Variable) -> list[Column]:
@@ -226,7 +234,3 @@ class DatedTable:
 
 def _name(column: Column) -> str:
     return key(split_header(column.header)[0])
-
-
-def _is_foreign(column: Column) -> bool:
-    return bool(re.fullmatch(FOREIGN_UNIT, column.stated_unit))

@@ -65,7 +65,7 @@ class Options(TypedDict, total=False):
     date_order
         Settles dates such as 01/02/2001 where the column does not.
     zone
-        The zone of times that state none, such as UTC+1 or Europe/Berlin.
+        The catchment's time zone, such as UTC+1 or Europe/Berlin. Times that state none are in it.
     decimal
         The decimal mark, where numbers such as 1,234 leave it open.
     missing

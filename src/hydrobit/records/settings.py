@@ -43,7 +43,7 @@ def checked(given: Mapping[str, Any]) -> Options:
     if not str(options.get("skip", 0)).isdecimal():
         raise InputError(f"--skip is {options['skip']!r}. Give a number of lines.")
     separator = options.get("separator", "tab")
-    if separator not in ("tab", "space") and not re.fullmatch(r"[^\w\"\n]", str(separator), re.A):
+    if separator not in ("tab", "space") and not re.fullmatch(r"[\t !#-/:-@|~^]", str(separator)):
         raise InputError(f"--separator is {separator!r}. Give one mark, tab or space.")
     if "point" in options:
         point: Any = options["point"]

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from datetime import timedelta, timezone
 from functools import reduce
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -19,16 +20,22 @@ from hydrobit.records.units import DAY
 Seconds = NDArray[np.int64]
 
 _CLOCK = (
-    r"(?i)(\d\d?)(?::(\d\d)(?::(\d\d(?:\.\d+)?))?)?\s*([ap]m)?"
+    r"(?i)(\d\d?)(?::?(\d\d)(?::(\d\d(?:\.\d+)?))?)?\s*([ap]m)?"
     r"\s*(z|utc|gmt)?(?:([+-])(\d\d):?(\d\d)?)?"
 )
 _AFTER_DAY = r"(?:[T\s]\s*\d\d?:\d\d.*|T\d\d)$"
+# The time before the day, and the time without its colon.
+_RESPELT = {
+    r"^(\d\d?:\d\d(?::\d\d)?) (.*\d.*)$": r"\2 \1",
+    r"^(\d{8})[T ](\d\d)(\d\d)$": r"\1 \2:\3",
+}
 _ORDERS = {"dmy": "%d-%m-%Y", "mdy": "%m-%d-%Y", "ymd": "%Y-%m-%d"}
 _SPELLED = ("%d-%b-%Y", "%b-%d-%Y", "%Y-%b-%d", "%d%b%Y", "%Y%m%d", "%Y-%m")
 _COMPACT = {4: "%Y", 6: "%y%m%d", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _LAST_SHORT_YEAR = 2040  # 41 is 1941.
 _LIKE_A_DATE = (
-    r"\s*(\d+[-/.]\d+[-/.]\d|\d{1,4}\W{0,2}[A-Za-z]{3,9}\W{0,2}\d\d|[A-Za-z]{3,9}\W+\d+\W+\d\d"
+    r"\s*(?:[\d:]+ )?"
+    r"(\d+[-/.]\d+[-/.]\d|\d{1,4}\W{0,2}[A-Za-z]{3,9}\W{0,2}\d\d|[A-Za-z]{3,9}\W+\d+\W+\d\d"
     rf"|{COMPACT_DAY}(?:[0-2]\d(?:[0-5]\d){{0,2}})?(?:\b|T))"
 )
 _NOT_A_DATE = "is not a date like the others. Correct it, or give the form as --date-format."
@@ -89,24 +96,31 @@ def read_stamps(table: Table, options: Options) -> Stamps | None:
     stated = [*(zone_in(column.header) for column in columns), table.offset]
     if offsets is None and (zone := next((z for z in stated if z is not None), None)) is not None:
         offsets = np.full(len(clock), zone)
-    if offsets is None and (name := options.get("zone")):
-        offsets = _zone_offsets(table, columns[0], clock, name)
+    if name := options.get("zone"):
+        clock, offsets = _in_zone(table, columns[0], clock, offsets, name)
     return Stamps(clock, offsets, columns)
 
 
-def _zone_offsets(table: Table, column: Column, clock: Seconds, name: str) -> Seconds:
-    if "/" not in name and (fixed := zone_in(name)) is not None:
-        return np.full(len(clock), fixed)
-    local = pd.DatetimeIndex(clock.astype("M8[s]"))
-    summer = ~local.duplicated("first" if clock[0] <= clock[-1] else "last")
+def _in_zone(
+    table: Table, column: Column, clock: Seconds, offsets: Seconds | None, name: str
+) -> tuple[Seconds, Seconds]:
+    """Times without a zone are in this one, and the others are moved to it."""
     try:
-        zoned = local.tz_localize(ZoneInfo(name), ambiguous=summer, nonexistent="NaT")
+        fixed = None if "/" in name else zone_in(name)
+        zone = ZoneInfo(name) if fixed is None else timezone(timedelta(seconds=fixed))
     except (KeyError, ValueError, OSError):
         raise InputError(
             f"Unknown --zone {name!r}. Give one like UTC+1 or Europe/Berlin."
         ) from None
+    if offsets is None:
+        local = pd.DatetimeIndex(clock.astype("M8[s]"))
+        summer = ~local.duplicated("first" if clock[0] <= clock[-1] else "last")
+        zoned = local.tz_localize(zone, ambiguous=summer, nonexistent="NaT")
+    else:
+        zoned = pd.DatetimeIndex((clock - offsets).astype("M8[s]"), tz="UTC").tz_convert(zone)
     problem = f"is a time that the clocks of {name} skip. Give a fixed --zone, such as UTC+1."
-    return clock - _checked(table, column, zoned.tz_convert(None), problem)
+    clock = _checked(table, column, zoned.tz_localize(None), problem)
+    return clock, clock - _seconds(zoned.tz_convert(None))
 
 
 def _date_columns(table: Table, options: Options) -> list[Column]:
@@ -119,6 +133,9 @@ def _date_columns(table: Table, options: Options) -> list[Column]:
     for parts in (("year", "month", "day"), ("year", "day of year")):
         if all(found := [table.likely(part) for part in parts]):
             return [columns[0] for columns in found]
+    years, days = table.likely("year"), table.likely("day")
+    if years and days and days[0].is_numeric and 31 < days[0].cells.max() <= 366:
+        return [years[0], days[0]]
     unnamed = [column for column in table.columns if not column.roles]
     by_name = [column for column in table.likely("date") if column.roles["date"] < 2]
     if dated := [column for column in unnamed if _holds_dates(column, numbers=False)] or by_name:
@@ -250,6 +267,9 @@ def _from_numbers(table: Table, column: Column) -> Seconds:
 
 def _from_text(table: Table, column: Column, order: str | None) -> tuple[Seconds, Seconds | None]:
     text = column.text()
+    for pattern, usual in _RESPELT.items():
+        if re.match(pattern, text.iloc[0]):
+            text = text.str.replace(pattern, usual, regex=True)
     days = text.str.replace(_AFTER_DAY, "", regex=True)
     codes, distinct = pd.factorize(days)
     dates = _days(table, column, pd.Index(distinct), order)

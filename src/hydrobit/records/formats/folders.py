@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from hydrobit.errors import InputError, unknown
 from hydrobit.records.formats.agencies import is_ptq
 from hydrobit.records.formats.names import key
 from hydrobit.records.formats.sources import open_table
-from hydrobit.records.formats.table import Column, Floats, Table
+from hydrobit.records.formats.table import Column, Floats, Table, decimal_mark
 from hydrobit.records.options import Options
 from hydrobit.records.record import ATTRIBUTE
 from hydrobit.records.units import square_km
@@ -121,6 +122,8 @@ def _camels_us(folder: Path, forcing: str | None) -> Catchments:
 def _list(path: Path, *keys: str) -> tuple[Table, Column]:
     """A table of catchments, and the first of the `keys` that it has as a column."""
     table = open_table(path, {}, keys=keys)
+    # Spreadsheets bring spaces that never break, which nobody can type as part of a name.
+    table.columns = [replace(c, cells=c.text().str.replace("\xa0", " ")) for c in table.columns]
     if (column := _first(table, *keys)) is None:
         raise InputError(f"{path} needs a column {' or '.join(keys)}.")
     return table, column
@@ -132,7 +135,8 @@ def _first(table: Table, *names: str) -> Any:
 
 def _numbers(table: Table, column: Column) -> Floats:
     try:
-        return table.numbers(column)
+        mark = decimal_mark(column.text()) or table.decimal
+        return replace(table, decimal=mark).numbers(column)
     except InputError as error:  # No option applies to a list, so its remedy would not work.
         problem = re.split(r"\. (?:Give|Correct)", error.args[0])[0]
         raise InputError(f"{problem}. Write it like 1234.5, or leave it empty.") from None
@@ -155,7 +159,9 @@ def _areas(table: Table) -> Floats | None:
 def _facts(table: Table) -> list[dict[str, Any]]:
     """Each row's area, latitude and attributes, where it has them."""
     columns = {"latitude": _first(table, "latitude", "lat", "gauge_lat")}
-    columns |= {c.header: c for c in table.columns if re.fullmatch(ATTRIBUTE, c.header)}
+    columns |= {
+        c.header.lower(): c for c in table.columns if re.fullmatch(ATTRIBUTE, c.header, re.I)
+    }
     values = {name: _numbers(table, column) for name, column in columns.items() if column}
     if (areas := _areas(table)) is not None:
         values["area"] = areas

@@ -63,9 +63,9 @@ def is_spatial(data: Any, dimension: str) -> bool:
     for pair in (("latitude", "longitude"), ("y", "x")):
         found = [one for axis in pair if (one := _coordinate(data, axis)) is not None]
         dimensions = {name for one in found for name in one.dims}
-        if dimension in dimensions and (len(dimensions) > 1 or len(found) == 1):
+        if dimension in dimensions and len(dimensions) > 1:
             return True
-    return False
+    return any(dimension.lower() in names for names in _AXES.values())
 
 
 def read_outline(options: Options) -> tuple[Any, float]:
@@ -161,6 +161,12 @@ def cells_of(data: Any, name: str, table: Table, options: Options) -> Cells | No
     places = [
         shapely.transform(place, lambda xy, turn=turn: xy + np.array([turn, 0])) for turn in turns
     ]
+    # Only the rows that reach the place are searched, since a grid may have a billion cells.
+    low, high = ys.min(axis=1), ys.max(axis=1)
+    reach = np.maximum(high[1:], high[:-1]) >= place.bounds[1]
+    band = np.flatnonzero(reach & (np.minimum(low[1:], low[:-1]) <= place.bounds[3]))
+    top, bottom = (band[0], band[-1]) if len(band) else (0, 0)
+    xs, ys = xs[top : bottom + 2], ys[top : bottom + 2]
     ring = [np.s_[:-1, :-1], np.s_[:-1, 1:], np.s_[1:, 1:], np.s_[1:, :-1]]
     near = np.zeros_like(xs[ring[0]], bool)
     for west, south, east, north in shapely.bounds(places):
@@ -185,7 +191,7 @@ def cells_of(data: Any, name: str, table: Table, options: Options) -> Cells | No
             f"{table.source} covers {areas.sum() / whole:.0%} of the --{min(asked)}. Give a grid "
             "that covers it, and check that latitude and longitude are not swapped."
         )
-    rows, columns, areas = rows[areas > 0], columns[areas > 0], areas[areas > 0]
+    rows, columns, areas = top + rows[areas > 0], columns[areas > 0], areas[areas > 0]
     weights = np.zeros((np.ptp(rows) + 1, np.ptp(columns) + 1))
     weights[rows - rows.min(), columns - columns.min()] = areas / areas.sum()
     window = [slice(int(along.min()), int(along.max()) + 1) for along in (rows, columns)]

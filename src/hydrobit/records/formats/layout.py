@@ -10,7 +10,7 @@ from itertools import groupby, product
 
 from hydrobit.errors import InputError
 from hydrobit.records.formats.names import is_called, roles
-from hydrobit.records.formats.table import MISSING_WORDS
+from hydrobit.records.formats.table import COMPACT_DAY, MISSING_WORDS
 from hydrobit.records.units import parse_unit, square_km
 
 MAX_COLUMNS = 2000
@@ -24,7 +24,9 @@ _DAY = (
     rf"|{_MONTH} \d\d?,? \d{{4}}|\d{{4}}-{_MONTH}-\d\d"
 )
 _TIME = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?: ?(?:z|utc|gmt)|[+-]\d\d(?::?\d\d)?)?"
-_DATE = re.compile(rf"(?:{_DAY})(?:[t ]\s*{_TIME})?", re.I)
+_DATE = re.compile(
+    rf"(?:{_DAY})(?:[t ]\s*{_TIME})?|{_TIME} (?:{_DAY})|{COMPACT_DAY}[t ](?:\d{{4}}|{_TIME})", re.I
+)
 _NUMBER = re.compile(rf"[+−-]?[.,]?\d[\d.,'\xa0\u202f]*(?:e[+-]?\d+)?|{_TIME}", re.I)
 # One cell of aligned text. Quoted text, a date with its time and a name with its unit have spaces.
 TOKEN = re.compile(
@@ -234,10 +236,10 @@ def list_layout(lines: list[str], source: str, keys: Collection[str]) -> Layout:
             f"{source} is not a table of catchments. It needs a column {' or '.join(keys)}."
         )
     top, mark = -max(found)[2], max(found)[3]
-    header, below = (split(line, mark) for line in [*lines, ""][top : top + 2])
-    units = [cell.strip("[]() ") for cell in below]
+    header, *rows = (split(line, mark) for line in [*lines, ""][top : top + 500])
+    units = [cell.strip("[]() ") for cell in rows[0]]
     stated = any(map(square_km, units)) and not has_values(units)
-    return Layout(mark, header, units * stated, top, top + 1 + stated, "w" * len(header), [header])
+    return Layout(mark, header, units * stated, top, top + 1 + stated, "w" * len(header), rows)
 
 
 def _unit_count(row: list[str]) -> int:

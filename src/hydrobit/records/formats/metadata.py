@@ -53,7 +53,9 @@ def _statements(table: Table) -> list[str]:
             if len(first) == len(second) > 1 and not has_values(first):
                 found += [f"{label}: {value}" for label, value in zip(first, second, strict=True)]
     for column in table.columns:
-        if re.fullmatch(rf"(?i){_UNIT}|{_AREA}.*|{_LATITUDE}|parameter|variable", column.header):
+        if re.fullmatch(
+            rf"(?i)\w*{_UNIT}|{_AREA}.*|{_LATITUDE}.*|parameter|variable", column.header
+        ):
             labels = [label for label in column.text().unique() if label]
             if len(labels) == 1:
                 found.append(f"{column.header}: {labels[0]}")
@@ -75,7 +77,9 @@ def _read_prefix(table: Table) -> None:
 
 
 def _area(line: str) -> float | None:
-    pattern = rf"(?i){_AREA}(?P<before>[^:=;,\t]{{0,30}}?)[ \t:=;,\"]+{_NUMBER}(?P<after>[^;,\t]*)"
+    pattern = (
+        rf"(?i){_AREA}(?P<before>[^:=;,\t]{{0,30}}?)[ \t:=;,\"]+{_NUMBER}{_IS}(?P<after>[^;,\t]*)"
+    )
     match = re.search(pattern, line)
     # 1,234 km² could be either of two areas, so it is left to the user to give.
     if not match or not re.fullmatch(r"(?![1-9]\d{0,2},\d{3}$)\d+([.,]\d+)?", match["number"]):
@@ -122,6 +126,8 @@ def _unit_in(text: str) -> str:
     if re.search("(?i)origin|convert", text) or any(re.fullmatch(_NUMBER, p) for p in pieces):
         return ""
     pieces += [split_header(piece)[1] for piece in pieces if roles(piece)]
+    for words in map(str.split, re.findall(r"\b(?:in|en) (?=\S{2})([^;,\t:=()\[\]]+)", text)):
+        pieces += [" ".join(words[:count]) for count in range(min(len(words), 5), 0, -1)]
     return next((p for p in pieces if parse_unit(p) or re.fullmatch(FOREIGN_UNIT, p)), "")
 
 
@@ -139,8 +145,8 @@ def _read_units(table: Table, lines: list[str]) -> None:
                 clauses[-1] += joint + part
         for clause in clauses:
             legend = re.fullmatch(rf"(?:\d+-\d+ +)?({headers})(?!\w)[\s:=;,]*(.+)", clause)
-            for column in table.named(legend[1])[:1] if legend and legend[1] else ():
-                _read_legend(table, column, legend[2] if legend else "")
+            if legend and legend[1] and (column := table.named(legend[1])[0]).holds_numbers():
+                _read_legend(table, column, legend[2])
             _read_unit(table, clause)
     if unit := parse_unit(table.unit):
         fitting = [name for name, known in VARIABLES.items() if unit.kind in known.unit_kinds]
@@ -158,11 +164,13 @@ def _read_legend(table: Table, column: Column, text: str) -> None:
     unit = column.unit or ("" if parse_unit(column.stated_unit) else _unit_in(text))
     meaning = column.meaning or next((p for p in _pieces(text) if variables_in(p) and roles(p)), "")
     trace = re.search(r"\((-\d+) \w+ <", text)
-    table.amend([column], unit=unit, meaning=meaning, trace=float(trace[1]) if trace else None)
+    table.amend(
+        [column], unit=unit, meaning=meaning, trace=float(trace[1]) if trace else column.trace
+    )
 
 
 def _read_unit(table: Table, line: str) -> None:
-    match = re.match(rf"(?i)(?:c|\w+[ _,]+)?{_UNIT}{_IS}([^;,\t\"]+)", line)
+    match = re.match(rf"(?i)(?:c|parameter|\w+[ _,]+)?{_UNIT}{_IS}([^;,\t\"]+)", line)
     general = match and not variables_in(line[: match.start(1)]) and table.unit in ("", "m")
     if match and general and (parse_unit(match[1]) or re.fullmatch(r"\S+/\S+ *", match[1])):
         table.unit = match[1].strip()
@@ -171,6 +179,7 @@ def _read_unit(table: Table, line: str) -> None:
     named = {name for piece in _pieces(line) for name in VARIABLES if name in roles(piece)}
     if unit.text != "m":  # More often the height of a gauge.
         named |= variables_in(line)
+    flow = unit.kind == "volume" and unit.seconds
     for name, known in VARIABLES.items():
-        if unit.kind in known.unit_kinds and (name in named or unit.kind == "volume"):
+        if unit.kind in known.unit_kinds and (name in named or flow):
             table.units.setdefault(name, text)

@@ -62,7 +62,7 @@ def split_header(header: str) -> tuple[str, str]:
     if len(header) > 200:
         return header, ""
     for note in re.finditer(r"(?<=.)[(\[]([^()\[\]]+)[)\]]", header):
-        if parse_unit(unit := re.sub(r"^in (?=\S)(?!per|\w+-1)", "", note[1].strip())):
+        if parse_unit(unit := re.sub(r"^[ie]n (?=\S)(?!per|\w+-1)", "", note[1].strip())):
             return (header[: note.start()] + header[note.end() :]).strip(), unit
     if match := re.fullmatch(r"(.+?)\s*[(\[](.*)[)\]]", header):
         return match[1], match[2].strip()
@@ -78,11 +78,16 @@ def split_header(header: str) -> tuple[str, str]:
 def roles(header: str) -> dict[str, int]:
     """What a column of this name may hold, each with its rank: the lower the likelier."""
     words = _words(split_header(header)[0])
-    bare = "".join(word for word in words if not _QUALIFIER.fullmatch(word))
+    if words[:2] in (
+        ["total", "et"],
+        ["total", "evaporation"],
+    ):  # The actual, and not the potential.
+        return {}
+    core = "".join(word for word in words if not _QUALIFIER.fullmatch(word))
     return {
         role: ranks[name]
         for role, ranks in _RANKS.items()
-        for name in (bare, key(header))
+        for name in (core, key(header))
         if name in ranks
     }
 

@@ -26,14 +26,14 @@ def from_dataset(data: Any, source: str, options: Options, names: Sequence[str])
     table = Table(source, [])
     table.offset = 0 if "CF" in str(data.attrs.get("Conventions")) else None
     dates = _dates(data, time, table)
+    data = data.drop_vars([_bounds(data[time])], errors="ignore")
     chosen = {name: one for name, one in options.get("where", {}).items() if name in data.dims}
     data = _one_gauge(data, along, options)
     data = data.squeeze([name for name, size in data.sizes.items() if size == 1 and name != along])
-    bounds = {variable.attrs.get("bounds") for variable in data.variables.values()}
     series: dict[str, Any] = {time: dates}
     cells = None
     for name, variable in data.variables.items():
-        if along not in variable.dims or name == time or name in bounds:
+        if along not in variable.dims or name == time:
             continue
         meanings = roles(str(name)) or roles(_meaning(variable))
         if variable.ndim == 1:
@@ -82,10 +82,14 @@ def _time_variable(data: Any, source: str, options: Options) -> str:
     return str(time)
 
 
+def _bounds(time: Any) -> str:
+    return str(time.attrs.get("bounds") or time.encoding.get("bounds"))
+
+
 def _dates(data: Any, time: str, table: Table) -> NDArray[Any]:
     """The start of each step. Bounds say what a total covers, wherever in them it is stamped."""
     xarray = optional("xarray", "formats")
-    edges = data[time].attrs.get("bounds") or data[time].encoding.get("bounds")
+    edges = _bounds(data[time])
     names = [time, edges] if edges in data.variables else [time]
     coder = xarray.coders.CFDatetimeCoder(time_unit="s")
     stamps = xarray.Dataset({name: data.variables[name] for name in names})
@@ -159,7 +163,8 @@ def _labels(data: Any, dimension: str) -> list[list[str]]:
 
 
 def _one_gauge(data: Any, along: str, options: Options) -> Any:
-    for dimension in set(data.dims) - {along}:
+    series = [variable for variable in data.variables.values() if along in variable.dims]
+    for dimension in {name for variable in series for name in variable.dims} - {along}:
         wanted = options.get("where", {}).get(dimension)
         if wanted is None and not grids.is_spatial(data, dimension):
             wanted = options.get("gauge") if _is_gauges(data, dimension) else None

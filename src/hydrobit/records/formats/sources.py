@@ -148,7 +148,9 @@ def _from_workbook(
     tables, faults = {}, []
     for name, text in texts.items():
         try:
-            tables[name] = parse_text(text.encode(), source, options, names, keys)
+            # A lone column may hold lines of text that were pasted in.
+            cells = options | {"separator": "tab"} if grids[name].shape[1] > 1 else options
+            tables[name] = parse_text(text.encode(), source, cells, names, keys)
         except InputError as error:
             faults.append(error)
     if not tables:
@@ -162,8 +164,6 @@ def _from_workbook(
         remedy = "Keep one of them" if keys else "Choose one with --sheet"
         raise InputError(f"{source} has data in the sheets {known}. {remedy}.")
     table = tables[known[0]]
-    # A short sheet beside the data describes them.
-    table.metadata += "".join(
-        f"\n{texts[n]}" for n in texts if n != known[0] and len(grids[n]) < 60
-    )
+    notes = (n for n in texts if n != known[0] and re.search("(?i)meta|info|about|read.?me", n))
+    table.metadata = "\n".join([table.metadata, *(texts[name] for name in notes)])
     return table

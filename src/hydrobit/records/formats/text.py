@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from hydrobit.errors import InputError
@@ -214,10 +215,11 @@ def _check_short_rows(table: Table, content: bytes, offset: int, separator: str)
     last = next((column for column in table.columns[::-1] if column.holds_numbers()), None)
     if last is None or not last.cells.hasnans:
         return
-    separators, body = last.number - 1, content[offset:]
-    if body.count(separator.encode()) >= (table.columns[-1].number - 1) * len(table):
+    marks = np.count_nonzero(np.frombuffer(content, np.uint8, offset=offset) == ord(separator))
+    if marks >= (table.columns[-1].number - 1) * len(table):
         return
-    for row, line in zip(table.columns[0].cells.index, body.split(b"\n"), strict=False):
+    separators = last.number - 1
+    for row, line in zip(last.cells.index, content[offset:].split(b"\n"), strict=False):
         if line.count(separator.encode()) < separators and line[:1].isdigit():
             table.warnings.append(
                 f"{table.source}, row {row} has fewer cells than the header. "
