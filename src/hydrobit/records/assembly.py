@@ -59,8 +59,8 @@ def assemble(
     series = _gather(dated, options, needs)
     area, latitude = options.get("area"), options.get("latitude")
     season = None if "pet" in options else season
-    if "pet" in needs and "pet" not in series and not season and latitude is not None:
-        needs.add("temperature")
+    if "pet" in needs and "pet" not in series and not season:
+        needs.add("temperature")  # PET may be computed from it, here or by a saved result.
     notes = [message for table in tables for message in table.warnings]
     axis = _common_axis(
         {k: one for k, one in series.items() if k in needs} or series, options, notes
