@@ -92,3 +92,13 @@ def test_units_that_differ(command, tmp_path, header, factor, options, message):
     if options is not None:
         found = json.loads(command("score", file, *options, "--json").out)
         assert (found["nse"], found["bias"]) == approx((1, 0), abs=1e-9)
+
+
+def test_options_describe_the_table(command, tmp_path):
+    file = tmp_path / "flows.txt"
+    rows = ["2001 1 1 a 1 1", "2001 1 2 a 2 2", "2001 1 3 a -1 9", "2001 1 4 a 4 5"]
+    file.write_text("\n".join([*rows, *(row.replace("a", "b") + "0" for row in rows)]))
+    options = ["--observed", 5, "--simulated", 6, "--missing", "5=-1", "--date", "1,2,3", "--json"]
+    assert "--where 'column 4=a'" in command("score", file, *options).err
+    found = json.loads(command("score", file, *options, "--where", "column 4=a").out)
+    assert (found["n"], found["nse"]) == (3, approx(11 / 14))

@@ -45,7 +45,7 @@ def read_metadata(table: Table) -> None:
 
 def _statements(table: Table) -> list[str]:
     """One statement a line, also from small tables above the data and from constant columns."""
-    lines = [line[:500].strip() for line in re.split(r"\n|\|\*\||;\*;", table.metadata)[:3000]]
+    lines = [line[:500].strip() for line in re.split(r"[\r\n]|\|\*\||;\*;", table.metadata)[:3000]]
     found = []
     for labels, values in zip(lines, [*lines[1:], ""], strict=True):
         for mark in "\t;,":
