@@ -79,9 +79,11 @@ def _pet(record: Record, days: float) -> Iterator[str]:
 
 def _temperature(record: Record, days: float) -> Iterator[str]:
     air = record.data["temperature"].to_numpy()
-    if not record.origins["temperature"].unit and days >= 20 and air.max() > _HOTTEST_MONTH:
-        month = min(len(air), round(30 / record.step_days))
-        if (warmest := record.data["temperature"].rolling(month).mean().max()) > _HOTTEST_MONTH:
+    month = min(len(air), round(30 / record.step_days))
+    hot = np.count_nonzero(air > _HOTTEST_MONTH) > month / 5  # It spares most records the search.
+    if hot and days >= 20 and not record.origins["temperature"].unit:
+        warmest = record.data["temperature"].rolling(month).mean().max()
+        if warmest > _HOTTEST_MONTH:
             raise InputError(
                 f"{_where(record, 'temperature')} averages {warmest:.0f} over a month, and looks "
                 "like Fahrenheit. Give --temperature-unit F, 0.1C or C."

@@ -215,7 +215,9 @@ def _check_short_rows(table: Table, content: bytes, offset: int, separator: str)
     last = next((column for column in table.columns[::-1] if column.holds_numbers()), None)
     if last is None or not last.cells.hasnans:
         return
-    marks = np.count_nonzero(np.frombuffer(content, np.uint8, offset=offset) == ord(separator))
+    # In blocks that stay in the processor's cache, which is several times quicker.
+    blocks = np.array_split(np.frombuffer(content, np.uint8, offset=offset), 1 + len(table) // 5000)
+    marks = sum(np.count_nonzero(block == ord(separator)) for block in blocks)
     if marks >= (table.columns[-1].number - 1) * len(table):
         return
     separators = last.number - 1
