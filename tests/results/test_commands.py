@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -105,3 +106,15 @@ def test_bad_usage_gives_one_line_and_writes_nothing(arguments, command, tmp_pat
     assert done.err.splitlines()[-1].startswith("Error: ")
     assert not done.out
     assert not list(tmp_path.iterdir())
+
+
+def test_what_a_model_does_not_use_cannot_block_it(command, tmp_path):
+    awkward = Path(__file__).parent.parent / "records" / "awkward"
+    values = [f"--set={one}" for one in ("x1=300", "x2=0", "x3=80", "x4=2")]
+    weather, out = awkward / "unused_temperature_gap.csv", tmp_path / "flow.csv"
+    assert command("simulate", "GR4J", weather, *values, "--out", out).status == 0
+    assert pd.read_csv(out)["simulated"].count() == 40
+    assert "2011-03-21" in command("calibrate", "GR4J_snow", weather).err
+    early = "--calibration=2012-01-01:2012-06-30"
+    refused = command("calibrate", "GR4J", awkward / "late_discharge.csv", early)
+    assert "Discharge runs from 2012-12-01" in refused.err

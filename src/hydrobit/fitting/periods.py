@@ -82,9 +82,11 @@ def split(
     used = flows[observed[fitting[observed]]]
     if len(used) < least:
         share = 1.5 if calibration is None and validation is None else 1
+        gauged = record.dates[~np.isnan(flows)].astype(str)
+        span = f" Discharge runs from {gauged[0]} to {gauged[-1]}." if len(gauged) else ""
         raise InputError(
             f"Calibration has {len(used)} observed steps after the warm-up and needs "
-            f"{least}. Give a record of at least "
+            f"{least}.{span} Give a record of at least "
             f"{warm_up + share * least * record.step_days:.0f} days with discharge, "
             "a longer --calibration or a shorter --warm-up."
         )

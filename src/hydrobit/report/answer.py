@@ -60,6 +60,8 @@ def blocks(result: ResultView, rivals: int) -> list[Block]:
         f"{counted(n, 'value')} of {name} filled in." for name, n in result.record.filled.items()
     )
     cautions = [*summary["cautions"], *result.record.warnings, *filled]
+    if unused := result.record.unused:
+        cautions.append(f"These columns were not used: {', '.join(unused)}.")
     clear = (
         "The checks found no parameter on a bound, no short warm-up, no large gain or loss of "
         "water, and no large fall in skill from calibration to validation."

@@ -67,6 +67,7 @@ def read_summary(folder: Path) -> tuple[dict[str, Any], Record, "pd.Series[str]"
         filled: dict[str, int]
         warnings: tuple[str, ...]
         attributes: dict[str, float] = {}
+        unused: tuple[str, ...] = ()
 
     if not (folder / "summary.json").is_file():
         raise InputError(f"{folder} holds no finished result.")

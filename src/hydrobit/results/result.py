@@ -90,7 +90,7 @@ class Result:
         self, record: Data, *, cold: bool = False, **options: Unpack[Options]
     ) -> pd.DataFrame:
         """The model, ensemble and band on other weather, as `hb.forecast` gives them."""
-        weather = weather_for(record, options, self.model, self.record.step)
+        weather = weather_for(record, options, self.model, self.record.step, self.ensemble.members)
         return self.fitted.forecast(
             weather, cold=cold, own_pet=options.get("pet") not in (None, "oudin")
         )

@@ -157,7 +157,7 @@ class Job:
 
     def _provenance(self, identity: dict[str, Any], command: str | None) -> dict[str, Any]:
         record, packages = self.record, ("hydrobit", "numpy", "pandas", "llvmlite", "symengine")
-        facts = ("name", "digest", "area", "latitude", "attributes", "filled", "warnings")
+        facts = ["name", "digest", "area", "latitude", "attributes", "filled", "warnings", "unused"]
         return {
             "format": folders.FORMAT,
             "command": command,

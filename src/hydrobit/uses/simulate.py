@@ -67,7 +67,7 @@ def _weather(
 ) -> Record:
     seconds = state.step_seconds if state else source.ensemble.calibrated_on.get("step_seconds")
     step = pd.Timedelta(seconds=seconds) if seconds else None
-    return weather_for(data, options, source.ensemble.model, step)
+    return weather_for(data, options, source.ensemble.model, step, source.ensemble.members)
 
 
 def _snapshot(source: Snapshot | File | None) -> Snapshot | None:
