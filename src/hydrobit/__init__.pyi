@@ -23,9 +23,14 @@ from .results.result import load as load
 from .scores import Predictive as Predictive
 from .scores import bits as bits
 from .scores import score as score
+from .uses.extremes import extremes as extremes
+from .uses.fill import fill as fill
 from .uses.fit import calibrate as calibrate
 from .uses.fit import discover as discover
-from .uses.simulate import forecast as forecast
+from .uses.forecast import forecast as forecast
+from .uses.hindcast import hindcast as hindcast
+from .uses.scenario import Scenario as Scenario
+from .uses.scenario import scenario as scenario
 from .uses.simulate import run as run
 from .uses.simulate import simulate as simulate
 from .uses.uncertainty import glue as glue

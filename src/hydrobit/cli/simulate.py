@@ -16,6 +16,8 @@ def simulate(
     values: Assignments = (),
     details: Flag = False,
     ensemble: Flag = False,
+    members: Flag = False,
+    flow_unit: str | None = None,
     from_state: Path | None = None,
     save_state: Path | None = None,
     cold: Flag = False,
@@ -31,13 +33,17 @@ def simulate(
     files
         The weather. Discharge is not needed.
     out
-        The CSV file to write, in mm per step.
+        The CSV file to write.
     values
         NAME=VALUE gives a parameter. Repeat it for more.
     details
         Add every flux and storage.
     ensemble
         Add a saved result's ensemble and its 90% band.
+    members
+        Add those, and the flow of each structure in the ensemble.
+    flow_unit
+        Such as m3/s. By default mm per step, in which --details stay.
     from_state
         Continue from a state that --save-state wrote.
     save_state
@@ -52,19 +58,32 @@ def simulate(
     from hydrobit.runtime.outputs import Outputs
     from hydrobit.uses import simulate as running
 
+    ensemble = ensemble or members
     if ensemble and (values or from_state or save_state):
-        raise InputError("--ensemble runs the saved models. Leave out --set and the state options.")
+        option = "--members" if members else "--ensemble"
+        raise InputError(f"{option} runs the saved models. Leave out --set and the state options.")
     data, parameters = data_of(files, options), assigned(values)
     inputs = [*data, *running.source_files(model), model_file(options.get("elements"))]
     flow_file = Outputs.of_file(out, force, [*inputs, from_state, save_state])
     state_file = Outputs.of_file(save_state, force, inputs) if save_state else None
     if details or from_state or save_state:
-        whole = running.run(model, data, parameters, from_state=from_state, cold=cold, **options)
+        whole = running.run(
+            model,
+            data,
+            parameters,
+            from_state=from_state,
+            cold=cold,
+            flow_unit=flow_unit,
+            **options,
+        )
         table = whole.details if details else whole.details[["simulated"]]
     elif not ensemble:
-        table = running.simulate(model, data, parameters, cold=cold, **options).to_frame()
+        flow = running.simulate(model, data, parameters, cold=cold, flow_unit=flow_unit, **options)
+        table = flow.to_frame()
     if ensemble:
-        band = running.forecast(model, data, cold=cold, **options)
+        band = running.with_ensemble(
+            model, data, cold=cold, members=members, flow_unit=flow_unit, **options
+        )
         table = band.join(table.drop(columns="simulated")) if details else band
     flow_file.write({out.name: to_csv(table, index=True)})
     if save_state and state_file:

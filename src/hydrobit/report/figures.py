@@ -11,12 +11,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hydrobit.engine.inputs import Array
 from hydrobit.errors import InputError, unknown
 from hydrobit.report import charts, hydrographs, hydrology
 from hydrobit.report.figure import Figure
 from hydrobit.report.hydrology import flow_unit
 from hydrobit.report.view import ResultView
 from hydrobit.scores.front import non_dominated
+from hydrobit.scores.restoration import restored_floods
 
 _SERIES = {"observed": charts.OBSERVED, "ensemble": "Ensemble", "simulated": "Model"}
 _COSTS = {
@@ -60,9 +62,12 @@ def flow_duration(result: ResultView, period: str | None = None) -> Figure:
 
 
 def annual_maxima(result: ResultView) -> Figure:
-    """Each water year's largest flow, simulated against observed."""
-    return _extremes(result, "maximum", "maximum").captioned(
-        "Each water year's largest flow. Below the line, the model's flood is too small."
+    """Each water year's largest flow, with its variance restored, against the observed one."""
+    years = hydrology.water_years(result)
+    years["simulated_maximum"] = _restored_maxima(result, years)
+    return _extremes(result, years, "maximum", "maximum").captioned(
+        "Each water year's largest flow, with the variance that a best guess lacks restored. "
+        "Below the line, the model's flood is too small."
     )
 
 
@@ -72,7 +77,7 @@ def flood_frequency(result: ResultView) -> Figure:
     ranked = {
         _SERIES[who]: np.sort(years[f"{who}_maximum"].to_numpy(float))[::-1]
         for who in ("observed", "simulated")
-    }
+    } | {"Variance restored": np.sort(_restored_maxima(result, years))[::-1]}
     returns = (len(years) + 0.12) / (np.arange(1, len(years) + 1) - 0.44)
     return charts.lines(
         pd.DataFrame(ranked, returns),
@@ -80,12 +85,16 @@ def flood_frequency(result: ResultView) -> Figure:
         y=f"Annual maximum ({flow_unit(result.record)})",
         log="x",
         points=True,
-    ).captioned("The floods of both periods in rank order, at Gringorten's plotting positions.")
+    ).captioned(
+        "The floods of both periods in rank order, at Gringorten's plotting positions. A best "
+        "guess is too smooth, so design floods need its variance restored. "
+        "All are means over one step, not instantaneous peaks."
+    )
 
 
 def annual_minima(result: ResultView) -> Figure:
     """Each water year's lowest mean of seven days, simulated against observed."""
-    return _extremes(result, "minimum", "7-day minimum").captioned(
+    return _extremes(result, hydrology.water_years(result), "minimum", "7-day minimum").captioned(
         "Each water year's driest week. Above the line, the model keeps too much flow."
     )
 
@@ -203,8 +212,18 @@ def _by_year(years: pd.DataFrame, xs: Any, ys: Any, **options: Any) -> Figure:
     return charts.scatter(xs, ys, groups=groups, names=map(str, years.index), **options)
 
 
-def _extremes(result: ResultView, end: str, title: str) -> Figure:
-    years, unit = hydrology.water_years(result), flow_unit(result.record)
+def _restored_maxima(result: ResultView, years: pd.DataFrame) -> Array:
+    """The ensemble's floods in these years, on the curve that calibration gives."""
+    steps, flow = hydrology.scored(result), result.simulation["ensemble"]
+    if years.empty:
+        return np.empty(0)
+    known = steps["observed"].where(steps["period"] == "calibration").to_numpy()
+    maxima = flow.where(steps["observed"].notna()).groupby(steps["year"]).max()[years.index]
+    return restored_floods(known, flow.to_numpy(), result.record.step_days)(maxima.to_numpy())
+
+
+def _extremes(result: ResultView, years: pd.DataFrame, end: str, title: str) -> Figure:
+    unit = flow_unit(result.record)
     return _by_year(
         years,
         years[f"observed_{end}"],

@@ -30,7 +30,7 @@ class Fitted:
     warm_up: pd.Timedelta = YEAR
 
     def forecast(
-        self, record: Record, *, cold: bool = False, own_pet: bool = False
+        self, record: Record, *, cold: bool = False, own_pet: bool = False, members: bool = False
     ) -> pd.DataFrame:
         ensemble, record = self.ensemble, self.accept(record, own_pet=own_pet)
         if ensemble.members and ensemble.model not in (member for _, member in ensemble.members):
@@ -38,7 +38,9 @@ class Fitted:
         lead_in = None if cold or not ensemble.band else self.lead_in(record, always=True)
         band = ensemble.with_band(ensemble.mean(record, lead_in))
         simulated = flow(ensemble.model, record, lead_in)
-        return pd.DataFrame({"simulated": simulated, **band}, record.data.index)
+        models = [model for _, model in ensemble.members] or [ensemble.model]
+        each = {f"member_{n}": flow(m, record, lead_in) for n, m in enumerate(models, 1) if members}
+        return pd.DataFrame({"simulated": simulated, **band, **each}, record.data.index)
 
     def accept(self, record: Record, *, own_pet: bool = False) -> Record:
         """The record, with the kind of PET that the model was fitted to."""
@@ -108,7 +110,10 @@ class Fitted:
             if (months["past"] - months["formula"]).abs().sum() > SAME_PET * months["past"].sum():
                 warn("Oudin's PET was scaled to the kind that the model was fitted to.")
                 return replace(
-                    record, data=record.data.assign(pet=_rescaled(record, both, past.step_days))
+                    record,
+                    data=record.data.assign(
+                        pet=_rescaled(record.data["pet"], both, record.step_days / past.step_days)
+                    ),
                 )
         elif source == "given":
             raise InputError(
@@ -136,18 +141,33 @@ class Fitted:
                 )
 
 
-def _rescaled(record: Record, both: pd.DataFrame, step_days: float) -> Array:
+def pet_at(past: Record, temperature: "pd.Series[float]") -> Array:
+    """PET of the past's kind at other temperatures. Where that is Oudin's, so is this."""
+    air, pet, step = past.data["temperature"], past.data["pet"], past.step_days
+
+    def misfit(latitude: float) -> float:
+        formula = oudin(air, step, latitude)
+        return float(np.abs(formula * pet.sum() / (formula.sum() or 1) - pet).sum())
+
+    # A record without its latitude shows it in the seasons of its PET.
+    latitude = min(range(-60, 61, 15), key=misfit) if past.latitude is None else past.latitude
+    both = pd.DataFrame({"formula": oudin(air, step, latitude), "past": pet})
+    return _rescaled(pd.Series(oudin(temperature, step, latitude), temperature.index), both, 1)
+
+
+def _rescaled(pet: "pd.Series[float]", both: pd.DataFrame, steps: float) -> Array:
     """The past's mean PET in each month, changed as the formula's PET changes from its own mean.
 
     The formula gives next to nothing in hard frost, so there the change counts as a difference.
+    One step of `pet` lasts as long as this many `steps` of the past.
     """
-    means = both.groupby(pd.DatetimeIndex(both.index).month).mean() * (record.step_days / step_days)
+    means = both.groupby(pd.DatetimeIndex(both.index).month).mean() * steps
     means = means.reindex(range(1, 13)).fillna(means.mean())
-    formula, past = (means[name].to_numpy()[record.dates.month - 1] for name in both)
+    formula, past = (means[name].to_numpy()[pd.DatetimeIndex(pet.index).month - 1] for name in both)
     ratio = np.minimum(
-        past / np.maximum(formula, 1e-9), means["past"].sum() / means["formula"].sum()
+        (past + 1e-9) / (formula + 1e-9), means["past"].sum() / means["formula"].sum()
     )
-    return np.maximum(past + ratio * (record.data["pet"].to_numpy() - formula), 0)  # type: ignore[no-any-return]
+    return np.maximum(past + ratio * (pet.to_numpy() - formula), 0)  # type: ignore[no-any-return]
 
 
 def _like_past_pet(record: Record, past: Record) -> bool:

@@ -27,6 +27,7 @@ from hydrobit.results.result import Result
 from hydrobit.results.weather import Data, weather_for
 from hydrobit.runtime.keywords import File, check_keywords
 from hydrobit.runtime.runner import cores
+from hydrobit.uses.flow_units import FlowUnit
 
 MAX_VALUES = 2_000_000_000
 _PAST = ("summary.json", "record.csv")
@@ -89,6 +90,8 @@ def simulate(
     *,
     from_state: Snapshot | File | None = None,
     cold: bool = False,
+    members: bool = False,
+    flow_unit: str | None = None,
     precision: Literal["single", "double"] = "double",
     workers: int | None = None,
     **options: Unpack[WeatherOptions],
@@ -107,18 +110,26 @@ def simulate(
         A run's `state`, or its file, from which every set continues.
     cold
         Start a result from the model's initial state, and not from its state at that date.
+    members
+        Give a result's ensemble, its band and each structure's flow, as `member_1` and so on.
+    flow_unit
+        Such as m3/s. By default mm per step.
     precision
         Single precision is twice as fast, and within about 1e-3 of the mean flow.
     workers
         Cores to use. By default all.
     """
     check_keywords({"precision": precision}, _Precision)
+    if members:
+        if parameters is not None or from_state or isinstance(record, Mapping):
+            raise InputError("--members runs the saved models on one weather, from its own start.")
+        return with_ensemble(model, record, cold=cold, members=True, flow_unit=flow_unit, **options)
     source, state = fitted(model, options), _snapshot(from_state)
     structure, sets = source.ensemble.model, parameter_sets(source.ensemble.model, parameters)
     if isinstance(record, list | tuple) and len(record) > 1 and isinstance(record[0], Record):
         record = dict(enumerate(record))
-    members: Mapping[Any, Any] = record if isinstance(record, dict) else {None: record}
-    records = [_weather(source, data, options, state) for data in members.values()]
+    given: Mapping[Any, Any] = record if isinstance(record, dict) else {None: record}
+    records = [_weather(source, data, options, state) for data in given.values()]
     records = [source.accept(one, own_pet=_own_pet(options)) for one in records]
     columns = parameters.index if isinstance(parameters, pd.DataFrame) else None
     if isinstance(record, dict):
@@ -137,6 +148,8 @@ def simulate(
         precision=_PRECISIONS[precision],
         workers=workers and cores(workers),
     )
+    if flow_unit:
+        flow *= _flow_factor(source, records[0], flow_unit)
     if columns is not None:
         return pd.DataFrame(flow, records[0].data.index, columns, copy=False)
     return pd.Series(flow[:, 0], records[0].data.index, name="simulated", copy=False)
@@ -167,6 +180,7 @@ def run(
     *,
     from_state: Snapshot | File | None = None,
     cold: bool = False,
+    flow_unit: str | None = None,
     **options: Unpack[WeatherOptions],
 ) -> Run:
     """One simulation with every storage and flux, its water balance and its final state.
@@ -177,35 +191,37 @@ def run(
         As for `simulate`.
     parameters
         Values by name. The model's own fill the rest.
+    flow_unit
+        The unit of `simulated`, such as m3/s. Other fluxes, storages and the balance stay in mm.
     """
     if isinstance(parameters, pd.DataFrame):
         raise InputError("run takes one parameter set. simulate takes many.")
     source, state = fitted(model, options), _snapshot(from_state)
     weather = source.accept(_weather(source, record, options, state), own_pet=_own_pet(options))
     sets = parameter_sets(source.ensemble.model, parameters)
-    return simulation.run(
+    whole = simulation.run(
         source.ensemble.model, weather, sets, _start(source, weather, sets, state, cold)
     )
+    whole.details["simulated"] *= _flow_factor(source, weather, flow_unit)
+    return whole
 
 
-def forecast(
-    source: Result | ModelLike,
+def with_ensemble(
+    model: Result | ModelLike,
     record: Data,
     *,
     cold: bool = False,
+    members: bool = False,
+    flow_unit: str | None = None,
     **options: Unpack[WeatherOptions],
 ) -> pd.DataFrame:
-    """A result on new weather: the columns `simulated`, `ensemble`, `lower` and `upper`.
+    """`simulated`, `ensemble`, `lower` and `upper`, and with `members` each structure's flow."""
+    source = fitted(model, options)
+    weather = _weather(source, record, options)
+    table = source.forecast(weather, cold=cold, own_pet=_own_pet(options), members=members)
+    return table * _flow_factor(source, weather, flow_unit)
 
-    Parameters
-    ----------
-    source
-        A result, its folder or its `model.toml`.
-    record
-        The weather. Within the result's record or right after it, the run continues from the
-        state of that date. Elsewhere the model is spun up first.
-    cold
-        Start from the model's initial state instead.
-    """
-    known = fitted(source, options)
-    return known.forecast(_weather(known, record, options), cold=cold, own_pet=_own_pet(options))
+
+def _flow_factor(source: Fitted, record: Record, flow_unit: str | None) -> float:
+    area = record.area or (source.past.area if source.past else None)
+    return FlowUnit.of(replace(record, area=area), flow_unit).factor
