@@ -135,11 +135,10 @@ def extremes_page(name: str, answer: str, tables: Mapping[str, pd.DataFrame], un
     return Page("floods and low flows", name, answer, figures, shown)
 
 
-def scenario_page(name: str, answer: str, changes: pd.DataFrame, unit: str) -> Page:
-    by_measure = changes.groupby("measure", sort=False)
-    rows = by_measure.median().assign(
-        least=by_measure["least"].min(), most=by_measure["most"].max()
-    )
+def scenario_page(
+    name: str, answer: str, rows: pd.DataFrame, each: pd.DataFrame, unit: str
+) -> Page:
+    """`rows` are the measures over all scenarios, and `each` has every scenario's changes."""
     months = rows[rows.index.isin(_MONTHS)].rename(index=_MONTHS)
     regime = charts.lines(
         months[["baseline", "future"]].rename(columns=str.capitalize),
@@ -162,8 +161,7 @@ def scenario_page(name: str, answer: str, changes: pd.DataFrame, unit: str) -> P
     rows = rows.rename(index=_MEASURES | _MONTHS).set_axis(titles, axis=1).rename_axis("Measure")
     caption = f"Flows are in {unit}. Floods are means over one time step, not instantaneous peaks."
     tables = [Table(rows, caption)]
-    each = changes["change"].unstack(sort=False)
     if len(each) > 1:
-        each = each.filter(_MEASURES).rename(columns=_MEASURES | {"snow": "Seasonal snow"})
+        each = each.filter([*_MEASURES]).rename(columns=_MEASURES | {"snow": "Seasonal snow"})
         tables.append(Table(each.rename_axis("Scenario"), "Each scenario's change in per cent.", 1))
     return Page("climate scenario", name, answer, figures, tables)

@@ -9,7 +9,7 @@ from hydrobit.scores.bins import inner_edges
 from hydrobit.scores.observed import Array, Observed
 from hydrobit.scores.predictive import UNIFORM, Predictive
 
-RIDGE = 0.05
+RIDGE = 0.08
 """The penalty on each term, as a share of its sum of squares, if no error can be explained."""
 FOLDS = 4
 ALLOWANCE = 1.06
@@ -22,8 +22,8 @@ def robust_regression(terms: Array, errors: Array) -> tuple[Array, Array]:
     """Coefficients for `terms` [row, term], and what they predict for rows that they never saw.
 
     This is ridge regression with Huber's weights, so that no single flood decides it. Each quarter
-    of the rows is then predicted from the others, and the coefficients are scaled down as far as
-    those predictions overshoot. So where the terms do not help, nothing is corrected.
+    of the rows is then predicted from the others. Unless those predictions lower the pseudo-Huber
+    loss, the terms do not help, and nothing is corrected.
     """
 
     def solve(gram: Array, moment: Array) -> Array:
@@ -39,8 +39,9 @@ def robust_regression(terms: Array, errors: Array) -> tuple[Array, Array]:
     for rows in np.array_split(np.arange(len(errors)), FOLDS):
         own = weighted[rows].T
         unseen[rows] = terms[rows] @ solve(gram - own @ terms[rows], moment - own @ errors[rows])
-    trust = np.clip(unseen @ errors / (unseen @ unseen + 1e-200), 0, 1)
-    return trust * solve(gram, moment), trust * unseen
+    bend = np.sqrt(total / len(errors))
+    helps = np.hypot(errors - unseen, bend).sum() < np.hypot(errors, bend).sum()
+    return helps * solve(gram, moment), helps * unseen
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ class Distribution:
         """As [row, level]."""
         odds = np.log(levels / (1 - levels))
         shares = np.array([np.interp(odds, self.ODDS, one) for one in np.eye(len(self.ODDS))])
-        return np.maximum(np.exp(self.knots @ shares) - self.offset, 0)
+        return np.asarray(np.exp(self.knots @ shares) - self.offset).clip(0)
 
     def band(self) -> Array:
         """The lower and the upper limit of the 90% band."""

@@ -21,7 +21,8 @@ WEEK = 7
 def restored_floods(observed: Array, simulated: Array, step_days: float) -> Curve:
     """The power law that gives the largest simulated peaks the observed ones' mean and spread.
 
-    Both are taken in logarithms. The peaks need not be those of the same storms.
+    Both are taken in logarithms. The peaks need not be those of the same storms. Beyond them the
+    law is not known, so a flood keeps the ratio of the nearest one.
     """
     known = ~np.isnan(observed)
     count = max(round(PEAKS_A_YEAR * known.sum() * step_days / 365.25), PEAKS_A_YEAR)
@@ -32,12 +33,18 @@ def restored_floods(observed: Array, simulated: Array, step_days: float) -> Curv
     wanted, given = (np.log(flow[:count] + offset) for flow in peaks)
     power = np.clip((wanted.std() + 1e-9) / (given.std() + 1e-9), 0.5, 2)
     factor = np.exp(wanted.mean() - power * given.mean())
-    return lambda flow: np.maximum(factor * (flow + offset) ** power - offset, 0)
+
+    def curve(flow: Array) -> Array:
+        held = flow.clip(peaks[1][count - 1], peaks[1][0]) + 1e-12
+        return np.asarray(flow / held * np.maximum(factor * (held + offset) ** power - offset, 0))
+
+    return curve
 
 
 def restored_low_flows(observed: Array, simulated: Array, step_days: float) -> Curve:
     """Quantile mapping of weekly means. Below the lowest one, flows keep its ratio."""
-    weeks = np.array([weekly(flow, step_days) for flow in (observed, simulated)])
+    known = ~np.isnan(observed)
+    weeks = np.array([weekly(flow[known], step_days) for flow in (observed, simulated)])
     wanted, given = np.sort(weeks[:, ~np.isnan(weeks[0])])
     knots, tied = np.unique(np.r_[0, given], return_inverse=True)
     values = np.bincount(tied, np.r_[0, wanted]) / np.bincount(tied)

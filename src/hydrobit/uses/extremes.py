@@ -20,7 +20,7 @@ from hydrobit.scores.restoration import Curve, restored_floods, restored_low_flo
 from hydrobit.scores.years import first_month
 from hydrobit.uses.delivery import Delivery
 from hydrobit.uses.flow_units import FlowUnit
-from hydrobit.uses.saved import accepted, calibration_flows, files_of, observed_in, opened, read_for
+from hydrobit.uses.saved import calibration_flows, files_of, observed_in, opened, record_for
 
 if TYPE_CHECKING:
     from hydrobit.report.use_pages import Page
@@ -77,22 +77,16 @@ def extremes(
     delivery = Delivery(out, report, force, files_of(result, record))
     result = opened(result)
     known = calibration_flows(result, "Restoring the variance of floods")
-    given = record is not None
-    record = (
-        accepted(result, read_for(result, record, options), options) if given else result.record
-    )  # type: ignore[arg-type]
+    fitted = result.simulation["ensemble"].to_numpy()
+    record = record_for(result, record, options)
     unit, spoken = FlowUnit.of(record, flow_unit or "mm/d"), FlowUnit.spoken(record, flow_unit)
-    flow = result.ensemble.mean(record) if given else result.simulation["ensemble"].to_numpy()
+    flow = fitted if record.data is result.record.data else result.ensemble.mean(record)
     modelled, observed = (_annual(record, one, flow) for one in (flow, observed_in(record)))
     periods = _periods(return_periods, len(modelled["floods"]))
 
-    fitted, step = result.simulation["ensemble"].to_numpy(), record.step_days
-    tables, samples = {}, {}
+    tables, step = {}, record.step_days
     for name, kind in _KINDS.items():
-        if np.isnan(weekly(known, step)).all():
-            raise InputError("Low flows need a whole week of observed flows in calibration.")
-        samples[name] = kind.restored(known, fitted, step)(modelled[name]), observed[name]
-        best = kind.levels(samples[name][0], periods)
+        best = kind.levels(kind.restored(known, fitted, step)(modelled[name]), periods)
         lower, upper = _interval(kind, known, fitted, step, modelled[name], periods)
         enough = periods <= frequency.longest_return_period(len(observed[name]))
         seen = (
@@ -119,7 +113,7 @@ def extremes(
 def _annual(record: Record, flow: Array, simulated: Array) -> dict[str, Array]:
     """Each year's extremes after the first. A year of low flows starts in the wettest month."""
     warm, step = record.dates >= record.dates[0] + YEAR, record.step_days
-    wettest = int(pd.Series(simulated).groupby(record.dates.month).mean().idxmax())
+    wettest = 1 + int(pd.Series(simulated).groupby(record.dates.month).mean().argmax())
     highs, lows = (pd.DataFrame(one, record.dates)[warm] for one in (flow, weekly(flow, step)))
     return {
         "floods": frequency.by_year(highs, "max", first_month(record), step)[:, 0],
@@ -168,6 +162,6 @@ def _answer(tables: dict[str, pd.DataFrame], years: int, unit: FlowUnit) -> str:
             + ("" if np.isnan(observed) else f" The observed flows give {unit.say(observed)}.")
         )
     return (
-        f"{' '.join(words)} This rests on {years} years of weather. Floods are means over one time "
-        "step, not instantaneous peaks, which are higher."
+        f"{' '.join(words)} This rests on {years} whole years of weather. Floods are means over "
+        "one time step, not instantaneous peaks, which are higher."
     )

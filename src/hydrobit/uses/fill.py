@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hydrobit.engine.inputs import Array
+from hydrobit.records import Record
 from hydrobit.records.options import Options
 from hydrobit.results.result import Result
 from hydrobit.results.weather import Data
@@ -58,8 +59,8 @@ def fill(
     record = gauged_record(result, record, options)
     unit, spoken = FlowUnit.of(record, flow_unit), FlowUnit.spoken(record, flow_unit)
     history, mean = continued(result, record), float(np.nanmean(known))
-    fitted = _Errors(known, result.simulation["ensemble"].to_numpy(), mean, record.step_days)
-    errors = _Errors(observed_in(history), result.ensemble.mean(history), mean, record.step_days)
+    fitted = _Errors(result.record, known, result.simulation["ensemble"].to_numpy(), mean)
+    errors = _Errors(history, observed_in(history), result.ensemble.mean(history), mean)
     gaps = np.isnan(observed := observed_in(record))
     flows = pd.DataFrame(dict.fromkeys(("discharge", "lower", "upper"), observed), record.dates)
     flows.loc[gaps] = _bridged(fitted, errors, np.flatnonzero(gaps) + len(history) - len(record))
@@ -80,20 +81,16 @@ def fill(
 class _Errors:
     """A simulation's errors in log flow, and what those at a gap's edges say of those within."""
 
-    def __init__(self, observed: Array, flow: Array, mean: float, step_days: float) -> None:
-        self.observed, self.flow, self.mean, self.step_days = (
-            observed,
-            flow.clip(0),
-            mean,
-            step_days,
-        )
+    def __init__(self, record: Record, observed: Array, flow: Array, mean: float) -> None:
+        self.observed, self.flow, self.mean = observed, flow.clip(0), mean
+        self.rain, self.step_days = record.data["precipitation"].to_numpy(), record.step_days
         self.offset = 0.01 * mean
         self.logs = np.log(self.flow + self.offset)
         self.errors = np.log(observed + self.offset) - self.logs
         # The mean error outwards from each step, into the past and into the future.
         self._lasting = {}
         for side in (-1, 1):
-            inwards = pd.Series(self.errors[::-side]).ewm(halflife=7 / step_days).mean()
+            inwards = pd.Series(self.errors[::-side]).ewm(halflife=7 / self.step_days).mean()
             self._lasting[side] = inwards.to_numpy()[::-side]
 
     def terms(self, rows: Array, edges: dict[int, Array]) -> tuple[Array, Array]:
@@ -101,6 +98,8 @@ class _Errors:
         logs, errors, level = self.logs, self.errors, self.flow[rows] + self.offset
         rise, fall = (logs[rows] - logs[(rows + s).clip(0, len(logs) - 1)] for s in (-1, 1))
         terms, signs = [rise, rise.clip(0), fall], [rise, fall]
+        for rain in (self.rain[(rows - back).clip(0)] for back in range(3)):
+            terms += [np.log1p(rain / self.step_days / 5), np.log1p(0.03 * rain / level)]
         for side, edge in edges.items():
             beyond = (edge + side).clip(0, len(logs) - 1)
             trend = np.nan_to_num(errors[edge] - errors[beyond])
@@ -108,13 +107,14 @@ class _Errors:
             # An error that keeps its size, and not its share, as the flow rises.
             kept = np.log1p(missed * np.minimum(np.exp(change), 1) / level)
             calm = 0.2 / (0.2 + abs(trend) + abs(logs[edge] - logs[beyond]))
-            terms += [errors[edge], kept, errors[edge] * calm, trend, self._lasting[side][edge]]
-            terms += [change, change.clip(0), change * calm]
+            alike, low = np.exp(-2 * abs(change)), self.mean / (self.mean + self.flow[edge])
+            terms += [errors[edge] * share for share in (1, calm, alike, low)]
+            terms += [kept, trend, self._lasting[side][edge], change, change.clip(0), change * calm]
             signs += [errors[edge], change, trend]
         return np.column_stack(terms), np.column_stack(signs)
 
     def corrected(self, rows: Array, errors: Array) -> Array:
-        return np.maximum(np.exp(self.logs[rows] + errors) - self.offset, 0)
+        return np.asarray(np.exp(self.logs[rows] + errors) - self.offset).clip(0)
 
 
 def _bridged(fitted: _Errors, errors: _Errors, gaps: Array) -> Array:
@@ -141,9 +141,15 @@ def _bridged(fitted: _Errors, errors: _Errors, gaps: Array) -> Array:
             if distance and len(usable) >= FEWEST_CASES:
                 reach[side], cases = side * distance, usable
         terms, signs = fitted.terms(cases, {side: cases + far for side, far in reach.items()})
-        coefficients, unseen = robust_regression(terms, fitted.errors[cases])
+        # High flows count for more, or a good fit in logarithms would cost skill in plain flow.
+        weights = (1 + fitted.flow[cases] / fitted.mean) ** 0.4
+        wanted = fitted.errors[cases] * weights
+        coefficients, unseen = robust_regression(terms * weights[:, None], wanted)
         spread = ErrorModel.fit(
-            fitted.observed[cases], fitted.corrected(cases, unseen), signs, 0.1 * fitted.mean
+            fitted.observed[cases],
+            fitted.corrected(cases, unseen / weights),
+            signs,
+            0.1 * fitted.mean,
         )
         terms, signs = errors.terms(gaps[rows], {side: edges[side][rows] for side in reach})
         flow = errors.corrected(gaps[rows], terms @ coefficients)

@@ -24,7 +24,7 @@ from hydrobit.results.weather import Data
 from hydrobit.runtime.files import to_json
 from hydrobit.runtime.keywords import only
 from hydrobit.uses.flow_units import FlowUnit
-from hydrobit.uses.saved import accepted, inputs_read, read_for, stamp
+from hydrobit.uses.saved import accepted, inputs_read, read_for, record_for, stamp
 
 FORMAT = 1
 
@@ -37,7 +37,8 @@ def journal_of(
     saved = _load(result, state) if state else None
     if past is None:
         data = own.data.iloc[-1:] if saved is None else saved
-        return replace(own, data=data.reindex(columns=names))
+        area = record_for(result, None, {"area": options.get("area")}).area
+        return replace(own, data=data.reindex(columns=names), area=area)
     record = accepted(result, _read_leniently(result, past, options), options)
     data = record.data.reindex(columns=names)
     if saved is not None:

@@ -15,6 +15,7 @@ from hydrobit.models.model import Model
 from hydrobit.models.wiring import wire
 from hydrobit.records import Record
 from hydrobit.records.axis import step_text
+from hydrobit.records.columns import LARGEST_AREA
 from hydrobit.records.variables import variable
 from hydrobit.results.folder import FILES
 from hydrobit.results.new_weather import YEAR
@@ -116,11 +117,19 @@ def continued(result: Result, record: Record) -> Record:
     return replace(record, data=pd.concat(parts))
 
 
+def record_for(result: Result, data: "Data | None", options: Mapping[str, Any]) -> Record:
+    """The data, ready to run. Without any, the result's own record, which may lack its area."""
+    if data is not None:
+        return accepted(result, read_for(result, data, options), options)
+    if idle := [name for name, value in options.items() if value and name != "area"]:
+        raise InputError(f"--{idle[0].replace('_', '-')} is for reading data, and none are given.")
+    if (area := options.get("area")) is not None and not 0 < area <= LARGEST_AREA:
+        raise InputError(f"--area is {area!r}. Give a positive number of km².")
+    return replace(result.record, area=area or result.record.area)
+
+
 def gauged_record(result: Result, data: "Data | None", options: Mapping[str, Any]) -> Record:
-    """The data, which must have observed flows. Without any, the result's own record."""
-    if data is None:
-        return replace(result.record, area=options.get("area") or result.record.area)
-    record = accepted(result, read_for(result, data, options), options)
+    record = record_for(result, data, options)
     if np.isnan(observed_in(record)).all():
         raise InputError(
             "This needs observed flows, which the data lack. Name them with --discharge."

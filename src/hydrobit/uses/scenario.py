@@ -2,7 +2,7 @@
 
 from calendar import month_abbr
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -38,6 +38,7 @@ from hydrobit.uses.saved import (
     named_weather,
     opened,
     read_for,
+    record_for,
 )
 
 FILES = ("changes.csv", "structures.csv", "flows.csv", "report.html")
@@ -112,7 +113,7 @@ def scenario(
             raise InputError(f"{out} holds a result. Choose another --out.")
         outputs.check(FILES)
     result = opened(result)
-    record = replace(result.record, area=options.get("area") or result.record.area)
+    record = record_for(result, None, options if weather is None else {"area": options.get("area")})
     unit, spoken = FlowUnit.of(record, flow_unit), FlowUnit.spoken(record, flow_unit)
     if weather is None:
         pairs = iter([("scenario", record, climate.changed(record, degrees, percents))])
@@ -151,7 +152,8 @@ def scenario(
     if outputs:
         from hydrobit.report.use_pages import scenario_page
 
-        page = scenario_page(record.name, answer, _in_unit(changes, spoken), spoken.name)
+        overall, each = _overall(_in_unit(changes, spoken)), changes["change"].unstack(sort=False)
+        page = scenario_page(record.name, answer, overall, each, spoken.name)
         texts = [to_csv(one, index=True) for one in (found.changes, structures, found.flows)]
         outputs.write(dict(zip(FILES, [*texts, page.html()], strict=True)))
     return found
@@ -246,10 +248,10 @@ def _compared(before: pd.DataFrame, after: pd.DataFrame) -> tuple[pd.DataFrame, 
     before, after = before.align(after, "inner")
     # A store never quite empties, and the ratio of two such remainders means nothing.
     known = before > 1e-6 * before.loc["mean"]
-    change = (100 * (after / before.where(known) - 1)).mask(after == before, 0)
+    change = 100 * (after / before.where(known) - 1)
+    # A structure without snow has no change of it, which is not a change of 0%.
+    change = change.mask((after == before) & (before.index != "snow")[:, None], 0)
     each = change.drop(columns=0)
-    if "snow" in each.index:
-        each.loc["snow"] = each.loc["snow"].where(known.loc["snow"] | ~known.loc["snow"].any())
     columns = {"baseline": before[0], "future": after[0], "change": change[0]}
     return pd.DataFrame(columns | {"least": each.min(axis=1), "most": each.max(axis=1)}), each
 
@@ -261,27 +263,24 @@ def _in_unit(changes: pd.DataFrame, unit: FlowUnit) -> pd.DataFrame:
     )
 
 
+def _overall(changes: pd.DataFrame) -> pd.DataFrame:
+    """By measure: the scenarios' means, and the range over all of them."""
+    groups = changes.groupby("measure", sort=False)
+    return groups.mean().assign(least=groups["least"].min(), most=groups["most"].max())
+
+
 def _answer(changes: pd.DataFrame, structures: int, unit: FlowUnit) -> str:
-    count, words = changes.index.get_level_values("scenario").nunique(), []
-    spans = changes.groupby("measure").agg(
-        {
-            "baseline": "median",
-            "future": "median",
-            "change": "median",
-            "least": "min",
-            "most": "max",
-        }
-    )
+    count, spans, words = len(changes.index.unique("scenario")), _overall(changes), []
     for name, label in (_SPOKEN | {"snow": "The seasonal snow pack"}).items():
         if name not in spans.index or (name == "snow" and spans["baseline"][name] < 1):
             continue
-        before, after, change, least, most = spans.loc[name]
+        before, after, change, least, most = spans.loc[name].to_numpy(float)
         say = FlowUnit("mm", 1).say if name == "snow" else unit.say
         spread = f" ({least:+z.0f}% to {most:+z.0f}%)" if count * structures > 1 else ""
         by = "" if np.isnan(change) else f", by {change:+z.0f}%{spread}"
         words.append(f"{label} goes from {say(before)} to {say(after)}{by}.")
     if count > 1:
-        words.append(f"These are medians of {count} scenarios, and the ranges span all of them.")
+        words.append(f"These are means of {count} scenarios, and the ranges span all of them.")
     if structures > 1:
         return " ".join([*words, f"The ranges span the ensemble's {structures} structures."])
     return " ".join(

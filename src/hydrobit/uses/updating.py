@@ -23,8 +23,10 @@ MEMORY = 120
 """Days after which an observation no longer counts."""
 FEWEST_CASES = 100
 MOST_CASES = 10_000
-_WINDOWS = ((0, 1, 2, 3, 4), 0.3), ((0, 2, 4, 7, 10, 14, 20), 0.3)
-"""For each smoother, the days back that it looks at, and those flows' relative error."""
+WINDOW = 5
+"""The days at which the smoother looks back."""
+MISMATCH = 0.3
+"""The relative error between an observed flow and one from the right stores."""
 
 
 class Origins(NamedTuple):
@@ -38,7 +40,7 @@ class Origins(NamedTuple):
     bias: Array
     """The relative error of the last month's volume."""
     weights: Array
-    """As [row, smoother, lane]."""
+    """The smoother's, as [row, lane]."""
 
 
 def rungs(distances: Array, in_octave: int) -> Array:
@@ -96,19 +98,16 @@ class Updater:
         """Nothing after a row is read."""
         flow, observed = flows.flow, observed[: len(flows.flow)]
         errors, sizes = observed - flow, np.maximum(observed, flow) + self.offset
-        weights = []
-        for days, share in _WINDOWS:
-            # With anomalies A and errors e in units of the observations' error, the lanes'
-            # weights are Aᵀ (A Aᵀ + I)⁻¹ e.
-            seen = (rows[:, None] - np.rint(np.array(days) / self._step_days).astype(int)).clip(0)
-            scale = np.nan_to_num(1 / (share * sizes[seen]))[..., None]
-            a, e = flows.anomalies[seen] * scale, np.nan_to_num(errors[seen])[..., None] * scale
-            weights.append((a.mT @ np.linalg.solve(a @ a.mT + np.eye(len(days)), e))[..., 0])
+        # With anomalies A and errors e in units of the mismatch, the weights are Aᵀ (A Aᵀ + I)⁻¹ e.
+        seen = (rows[:, None] - np.rint(np.arange(WINDOW) / self._step_days).astype(int)).clip(0)
+        scale = np.nan_to_num(1 / (MISMATCH * sizes[seen]))[..., None]
+        a, e = flows.anomalies[seen] * scale, np.nan_to_num(errors[seen])[..., None] * scale
+        weights = (a.mT @ np.linalg.solve(a @ a.mT + np.eye(WINDOW), e))[..., 0]
         volumes = pd.DataFrame({"errors": errors, "sizes": sizes})
         missed, whole = volumes.ewm(halflife=21 / self._step_days).mean().to_numpy()[rows].T
         before = np.where(np.isnan(observed[(rows - 1).clip(0)]), rows, (rows - 1).clip(0))
         latest = flow[rows], observed[rows], flow[before], observed[before]
-        return Origins(*latest, missed / whole, np.stack(weights, axis=1))
+        return Origins(*latest, missed / whole, weights)
 
     def forecast(
         self, past: Flows, observed: Array, issued: Array, leads: Array, targets: Flows
@@ -179,7 +178,7 @@ class Updater:
         unrest += abs(np.log(start / (origin.flow_before + offset)))
         rise, calm = target.flow - target.flow_before, 0.3 / (0.3 + unrest)
         terms = [
-            *np.einsum("rsl,rl->sr", origin.weights, target.anomalies),
+            np.vecdot(origin.weights, target.anomalies),
             receded,
             receded - earlier,
             error * calm,
