@@ -12,6 +12,7 @@ FURTHEST = 10
 """The longest return period, as a multiple of the years at hand."""
 PRIOR_YEARS = 30
 """The weight of the usual shape against that of a sample, which a few decades barely fix."""
+_SHAPE_ERROR = (0.56 / PRIOR_YEARS) ** 0.5  # That of a shape fitted to so many years.
 
 
 def longest_return_period(years: int) -> int:
@@ -25,21 +26,25 @@ def by_year(flow: pd.DataFrame, end: str, first_month: int, step_days: float) ->
     return years.agg(end)[years.count().iloc[:, 0] * step_days >= WHOLE * 365].to_numpy(float)
 
 
-def floods(maxima: Array, return_periods: Array) -> Array:
-    """The flows [..., period] that annual `maxima` [..., year] pass once in so many years."""
-    return _return_levels(maxima, return_periods, 0).clip(0)
+def floods(maxima: Array, return_periods: Array, doubt: Array | float = 0) -> Array:
+    """The flows [..., period] that annual `maxima` [..., year] pass once in so many years.
+
+    The shape is pulled towards Gumbel's. `doubt` moves that one by so many standard errors.
+    """
+    return _return_levels(maxima, return_periods, _SHAPE_ERROR * doubt).clip(0)
 
 
-def low_flows(minima: Array, return_periods: Array) -> Array:
+def low_flows(minima: Array, return_periods: Array, doubt: Array | float = 0) -> Array:
     """The flows that annual minima fall below, by Weibull's distribution of three parameters.
 
     A river that runs dry at least that often has none.
     """
     dry = np.mean(minima <= 0, axis=-1, keepdims=True) >= 1 / return_periods
-    return np.where(dry, 0, (-_return_levels(-minima, return_periods, 0.6)).clip(0))
+    levels = -_return_levels(-minima, return_periods, 0.6 + _SHAPE_ERROR * doubt)
+    return np.where(dry, 0, levels.clip(0))
 
 
-def _return_levels(sample: Array, return_periods: Array, usual_shape: float) -> Array:
+def _return_levels(sample: Array, return_periods: Array, usual_shape: Array | float) -> Array:
     """The generalised extreme value distribution, fitted by L-moments (Hosking et al., 1985)."""
     from scipy.special import gamma
     from scipy.stats import genextreme, lmoment

@@ -17,6 +17,7 @@ from hydrobit.results.new_weather import pet_at
 Change = float | Mapping[str, float]
 """One number for the whole year, or one for each season, named by its months' initials."""
 _MONTHS = "JFMAMJJASOND"
+TAIL = 0.95
 MOST_CHANGE = 3
 """The largest ratio between a future quantile of water and the baseline's."""
 
@@ -98,5 +99,8 @@ def _delta_mapped(own: Array, before: Array, wanted: Array, water: bool) -> Arra
     )
     if not water:
         return np.asarray(observed + own - then)
-    ratio = np.divide(own, then, out=np.ones(len(own)), where=then > 0)
-    return np.asarray(np.where(then > 0, observed * ratio.clip(max=MOST_CHANGE), observed + own))
+    change = np.divide(own, then, out=np.ones(len(own)), where=then > 0).clip(max=MOST_CHANGE)
+    values = np.where(then > 0, observed * change, observed + own)
+    # The few largest storms would each get a factor of chance, so they share one.
+    seen, modelled = (np.sort(one)[int(TAIL * len(one)) :].mean() for one in (wanted, before))
+    return np.where(ranks > TAIL, own * seen / modelled, values) if modelled else values

@@ -32,7 +32,7 @@ DRAWS = 300
 @dataclass(frozen=True)
 class _Kind:
     restored: Callable[[Array, Array, float], Curve]
-    levels: Callable[[Array, Array], Array]
+    levels: Callable[..., Array]
     transfer: float
     """The standard error in log flow that resampling misses, as measured on unseen years."""
 
@@ -148,7 +148,8 @@ def _interval(
         drawn = np.concatenate([years[n] for n in rng.integers(len(years), size=len(years))])
         curve = kind.restored(known[drawn], fitted[drawn], step_days)
         sample[:] = curve(rng.choice(annual, len(annual)))
-    levels = kind.levels(samples, periods) * rng.lognormal(0, kind.transfer, (DRAWS, 1))
+    shapes, transfers = rng.normal(size=(2, DRAWS, 1))
+    levels = kind.levels(samples, periods, shapes) * np.exp(kind.transfer * transfers)
     return np.quantile(levels, [0.05, 0.95], axis=0)
 
 

@@ -18,13 +18,12 @@ from hydrobit.errors import InputError, warn
 from hydrobit.records import Record
 from hydrobit.records.formats.sources import content_of, open_table
 from hydrobit.records.options import Options
-from hydrobit.records.variables import variable
 from hydrobit.results.result import Result
 from hydrobit.results.weather import Data
 from hydrobit.runtime.files import to_json
 from hydrobit.runtime.keywords import only
 from hydrobit.uses.flow_units import FlowUnit
-from hydrobit.uses.saved import accepted, inputs_read, read_for, record_for, stamp
+from hydrobit.uses.saved import accepted, inputs_read, observed_in, read_for, record_for, stamp
 
 FORMAT = 1
 
@@ -92,8 +91,9 @@ def _without_impossible_flows(result: Result, source: Any, options: Mapping[str,
     for column in table.named(named) if named else table.likely("discharge"):
         unit = FlowUnit.of(catchment, options.get("discharge_unit") or column.stated_unit)
         flow = table.numbers(column, options.get("missing"))
-        wrong = (flow < 0) | (flow > variable("precipitation").limits[1] * unit.factor)
-        if wrong.any():
+        wrong = (flow < 0) | (flow > 3 * np.fmax.reduce(observed_in(result.record)) * unit.factor)
+        # Where most are wrong, it is the unit, which the user must be told of.
+        if 0 < wrong.sum() <= max(len(flow) / 2, 5):
             warn(f"{table.source}: impossible flows are taken as gaps: {wrong.sum()}.")
             mended[column] = column.cells.mask(wrong)
     if not mended:

@@ -154,7 +154,7 @@ def scenario(
 
         overall, each = _overall(_in_unit(changes, spoken)), changes["change"].unstack(sort=False)
         page = scenario_page(record.name, answer, overall, each, spoken.name)
-        texts = [to_csv(one, index=True) for one in (found.changes, structures, found.flows)]
+        texts = [to_csv(one.reset_index()) for one in (found.changes, structures, found.flows)]
         outputs.write(dict(zip(FILES, [*texts, page.html()], strict=True)))
     return found
 
