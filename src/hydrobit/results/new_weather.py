@@ -44,12 +44,18 @@ class Fitted:
 
     def accept(self, record: Record, *, own_pet: bool = False) -> Record:
         """The record, with the kind of PET that the model was fitted to."""
-        if self.ensemble.calibrated_on:
-            if not own_pet and "pet" in record.data and "pet" in wire(self.ensemble.model).weather:
-                record = self._with_calibrated_pet(record)
-            for note in self._extrapolation_warnings(record):
-                warn(note)
-        return record
+        return self.accept_all([record], own_pet=own_pet)[0]
+
+    def accept_all(self, records: list[Record], *, own_pet: bool = False) -> list[Record]:
+        """The same for the members of one weather, which share their warnings."""
+        if not self.ensemble.calibrated_on:
+            return records
+        if not own_pet and "pet" in wire(self.ensemble.model).weather:
+            records = [self._with_calibrated_pet(r) if "pet" in r.data else r for r in records]
+        together = replace(records[0], data=pd.concat(record.data for record in records))
+        for note in self._extrapolation_warnings(together):
+            warn(note)
+        return records
 
     def lead_in(self, record: Record, *, always: bool = False) -> Record | None:
         """The weather that brings a fitted model to its state at the record's start.
@@ -137,7 +143,7 @@ class Fitted:
                 yield (
                     f"{name} leaves the calibrated range of {least:.4g} to {most:.4g} in {count} "
                     f"of {len(values)} steps, furthest with {values.iloc[beyond.argmax()]:.4g} on "
-                    f"{str(beyond.idxmax()).removesuffix(' 00:00:00')}."
+                    f"{str(beyond.index[int(beyond.argmax())]).removesuffix(' 00:00:00')}."
                 )
 
 

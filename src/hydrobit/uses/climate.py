@@ -103,4 +103,4 @@ def _delta_mapped(own: Array, before: Array, wanted: Array, water: bool) -> Arra
     values = np.where(then > 0, observed * change, observed + own)
     # The few largest storms would each get a factor of chance, so they share one.
     seen, modelled = (np.sort(one)[int(TAIL * len(one)) :].mean() for one in (wanted, before))
-    return np.where(ranks > TAIL, own * seen / modelled, values) if modelled else values
+    return np.asarray(np.where(ranks > TAIL, own * seen / modelled, values) if modelled else values)

@@ -48,36 +48,35 @@ class PerturbedRun:
 
     @classmethod
     def over(cls, result: Result, record: Record) -> Self:
-        given = inputs_of(record)
-        series = {name: _perturbed(name, given, 0) for name in inputs_read(result)}
-        simulated, lanes, states = _run(result, replace(given, series={**given.series, **series}))
+        simulated, lanes, states = _run(result, _perturbed(result, [record], 0))
         rain = record.data["precipitation"].to_numpy()[:, None]
         return cls(result, _flows(simulated, lanes, rain, lanes[0, 0], 0), states, rain[-1, 0])
 
     def onwards(self, members: Sequence[Record]) -> Flows:
         """The rows of the first step for each member of the weather, then those of the next."""
-        given, start = [inputs_of(member) for member in members], len(self.flows.flow)
-        series = {
-            name: np.hstack([_perturbed(name, one, start) for one in given])
-            for name in inputs_read(self.result)
-        }
+        inputs = _perturbed(self.result, members, len(self.flows.flow))
         states = [{k: np.tile(v, len(members)) for k, v in one.items()} for one in self.states]
-        inputs = replace(given[0], series={**given[0].series, **series})
         simulated, lanes, _ = _run(self.result, inputs, states)
         rain = np.column_stack([member.data["precipitation"] for member in members])
         return _flows(simulated, lanes, rain, self.flows.flow[-1], self.last_rain)
 
 
-def _perturbed(name: str, inputs: Inputs, start: int) -> Array:
-    """A step's errors depend only on its number, so a longer run repeats a shorter one."""
-    size, days = _ERRORS.get(name, (0, 1))
-    spells = ((start + np.arange(len(inputs))) * inputs.step_days // days).astype(int)
-    noise = np.random.default_rng(list(name.encode())).normal(0, size, (spells[-1] + 1, LANES))
-    noise[:, 0] = 0
-    if variable(name).is_water:
-        noise[:, 1:] -= size**2 / 2
-        return np.asarray(inputs.series[name][:, None] * np.exp(noise)[spells])
-    return np.asarray(inputs.series[name][:, None] + noise[spells])
+def _perturbed(result: Result, records: Sequence[Record], start: int) -> Inputs:
+    """Each record's lanes side by side. All records get the same errors.
+
+    A step's errors depend only on its number from `start`, so a longer run repeats a shorter one.
+    """
+    given, series = [inputs_of(record) for record in records], {}
+    days = (start + np.arange(len(given[0]))) * given[0].step_days
+    for name in inputs_read(result):
+        size, lasting = _ERRORS.get(name, (0, 1))
+        spells, water = (days // lasting).astype(int), variable(name).is_water
+        rng = np.random.default_rng(list(name.encode()))
+        noise = rng.normal(-water * size**2 / 2, size, (spells[-1] + 1, LANES))[spells, None]
+        noise[..., 0] = 0
+        values = np.column_stack([one.series[name] for one in given])[..., None]
+        series[name] = (values * np.exp(noise) if water else values + noise).reshape(len(days), -1)
+    return replace(given[0], series={**given[0].series, **series})
 
 
 def _run(

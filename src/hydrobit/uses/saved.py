@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import product
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -79,15 +80,14 @@ def read_for(result: Result, data: Data, options: Mapping[str, Any]) -> Record:
     return replace(record, area=record.area or own.area)
 
 
-def accepted(result: Result, record: Record, options: Mapping[str, Any]) -> Record:
-    """The record, with the kind of PET that the result was fitted to, and no input lacking."""
-    record = result.fitted.accept(record, own_pet=options.get("pet") not in (None, "oudin"))
-    for name in inputs_read(result):
+def accepted(result: Result, records: list[Record], options: Mapping[str, Any]) -> list[Record]:
+    """The records, with the kind of PET that the result was fitted to, and no input lacking."""
+    for name, record in product(inputs_read(result), records):
         if name not in record.data:
             raise InputError(
                 f"The result needs {name}, which {record.name} lacks. {variable(name).remedy}"
             )
-    return record
+    return result.fitted.accept_all(records, own_pet=options.get("pet") not in (None, "oudin"))
 
 
 def inputs_read(result: Result) -> list[str]:
@@ -120,7 +120,7 @@ def continued(result: Result, record: Record) -> Record:
 def record_for(result: Result, data: "Data | None", options: Mapping[str, Any]) -> Record:
     """The data, ready to run. Without any, the result's own record, which may lack its area."""
     if data is not None:
-        return accepted(result, read_for(result, data, options), options)
+        return accepted(result, [read_for(result, data, options)], options)[0]
     if idle := [name for name, value in options.items() if value and name != "area"]:
         raise InputError(f"--{idle[0].replace('_', '-')} is for reading data, and none are given.")
     if (area := options.get("area")) is not None and not 0 < area <= LARGEST_AREA:

@@ -195,7 +195,7 @@ def _climate_models(
                 f"change. Quantile mapping needs {FEWEST_YEARS} years within the record or a "
                 f"--baseline, and {FEWEST_YEARS} after them."
             )
-            yield name, record, accepted(result, whole, options)
+            yield name, record, accepted(result, [whole], options)[0]
 
 
 def _within(record: Record, period: str, option: str) -> Record:
