@@ -22,6 +22,18 @@ def test_warming_never_adds_flow_without_snow(result, warming):
     assert changes["mean"] < 0
 
 
+def test_a_demand_that_falls_with_temperature_cannot_add_flow(result):
+    values = {"evaporation_dormancy": -1, "evaporation_leaf_point": 12}
+    structure = "evaporation(leaves) > gr4j_production > gr4j_routing"
+    fit = hb.calibrate(structure, result.record, fixed=values, effort="quick", workers=1)
+    before = hb.scenario(fit).flows["baseline"].mean()
+    weather = climate.changed(result.record, np.full(12, 2.0), np.zeros(12))
+    only_pet = weather.data.assign(temperature=result.record.temperature)
+    after = hb.scenario(fit, warming=2).flows["scenario"]["1983":].mean()
+    assert after == pytest.approx(hb.simulate(fit, only_pet)["1983":].mean(), rel=1e-3)
+    assert after < before
+
+
 def test_it_equals_a_run_on_weather_that_was_changed_by_hand(result):
     found, data = hb.scenario(result, warming=2, rain={"JJA": -10}), result.record.data
     summer = data.index.month.isin([6, 7, 8])

@@ -11,6 +11,7 @@ from hydrobit.scores.predictive import UNIFORM, Predictive
 
 RIDGE = 0.08
 """The penalty on each term, as a share of its sum of squares, if no error can be explained."""
+MOST_LEVERAGE = 4
 FOLDS = 4
 ALLOWANCE = 1.06
 """A distribution is this much wider than in calibration, since errors grow on unseen years."""
@@ -21,19 +22,22 @@ _FAR = 14.0  # Log-odds beyond which nothing is told apart.
 def robust_regression(terms: Array, errors: Array) -> tuple[Array, Array]:
     """Coefficients for `terms` [row, term], and what they predict for rows that they never saw.
 
-    This is ridge regression with Huber's weights, so that no single flood decides it. Each quarter
-    of the rows is then predicted from the others. Unless those predictions lower the pseudo-Huber
-    loss, the terms do not help, and nothing is corrected.
+    This is ridge regression with Huber's weights on large errors and Mallows' on large terms, so
+    that no single flood decides it. Each quarter of the rows is then predicted from the others.
+    Unless those predictions lower the pseudo-Huber loss, nothing is corrected.
     """
 
     def solve(gram: Array, moment: Array) -> Array:
         penalty = ridge * np.diag(gram) + 1e-12 * np.trace(gram) + 1e-200
         return np.linalg.solve(gram + np.diag(penalty), moment)
 
-    weighted, ridge, total = terms, RIDGE, errors @ errors + 1e-200
+    squares = terms**2
+    leverage = np.sqrt(squares @ (1 / (squares.mean(axis=0) + 1e-200)) / terms.shape[1])
+    bounded = terms / np.maximum(leverage / MOST_LEVERAGE, 1)[:, None]
+    weighted, ridge, total = bounded, RIDGE, errors @ errors + 1e-200
     for _ in range(3):
         misses = np.abs(errors - terms @ solve(weighted.T @ terms, weighted.T @ errors)) + 1e-100
-        weighted = terms * np.minimum(np.sqrt(np.mean(misses**2)) / misses, 1)[:, None]
+        weighted = bounded * np.minimum(np.sqrt(np.mean(misses**2)) / misses, 1)[:, None]
         ridge = RIDGE * misses @ misses / total
     gram, moment, unseen = weighted.T @ terms, weighted.T @ errors, np.empty(len(errors))
     for rows in np.array_split(np.arange(len(errors)), FOLDS):
@@ -122,7 +126,7 @@ class ErrorModel:
     """The least and the most log size, beyond which it is held."""
     shape: Array
     worst: float
-    """No quantile of the error lies beyond this, which is somewhat over the largest one seen."""
+    """The largest plain error seen. No quantile lies further above three times the prediction."""
 
     @classmethod
     def fit(cls, observed: Array, predicted: Array, signs: Array, offset: float) -> Self:
@@ -140,14 +144,15 @@ class ErrorModel:
         # The band holds the prediction, however biased that is.
         shape = np.where(_LEVELS <= 0.05, shape.clip(max=0), shape)
         shape = np.where(_LEVELS >= 0.95, shape.clip(min=0), shape)
-        return cls(offset, powers, limits, shape, 1.5 * sizes.max())
+        return cls(offset, powers, limits, shape, abs(observed - predicted).max())
 
     def around(self, predicted: Array, signs: Array) -> Distribution:
         size = np.exp(_regressors(predicted, signs, self.offset) @ self.powers).clip(
             *np.exp(self.limits)
         )
-        errors = (size[:, None] * self.shape).clip(-self.worst, self.worst)
-        return Distribution.through(np.log(predicted + self.offset)[:, None] + errors, self.offset)
+        logs = np.log(predicted + self.offset)[:, None] + size[:, None] * self.shape
+        ceiling = np.log(3 * predicted + self.worst + self.offset)[:, None]
+        return Distribution.through(logs.clip(np.log(self.offset) - 1, ceiling), self.offset)
 
 
 def _regressors(predicted: Array, signs: Array, offset: float) -> Array:

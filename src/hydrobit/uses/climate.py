@@ -8,8 +8,13 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
-from hydrobit.engine.inputs import Array
+from hydrobit.engine.compiled import compiled
+from hydrobit.engine.inputs import Array, Inputs
+from hydrobit.engine.simulation import parameter_sets
 from hydrobit.errors import InputError
+from hydrobit.models.element import Role
+from hydrobit.models.model import Model
+from hydrobit.models.wiring import wire
 from hydrobit.records import Record
 from hydrobit.records.variables import variable
 from hydrobit.results.new_weather import pet_at
@@ -51,12 +56,48 @@ def changed(record: Record, warming: Array, rain: Array) -> Record:
         return replace(record, data=data)
     if record.temperature is None:
         raise InputError("--warming needs temperature, which the result's record lacks.")
+    if record.pet is None:
+        raise InputError(
+            "--warming needs a result that was fitted with PET, or evaporation would not follow. "
+            "Fit it again with --latitude."
+        )
     for name in (name for name in data if variable(str(name)).kind == "temperature"):
         data[name] += warming[months]
-    if record.pet is not None:
-        gain = pet_at(record, data["temperature"]) - pet_at(record, record.temperature)
-        data["pet"] = (record.pet + gain).clip(lower=0)
+    gain = pet_at(record, data["temperature"]) - pet_at(record, record.temperature)
+    data["pet"] = (record.pet + gain).clip(lower=0)
     return replace(record, data=data)
+
+
+def warming_since(baseline: Record, record: Record) -> Array:
+    """For each step of the record, how much warmer its month is on average than in the baseline."""
+    if baseline.temperature is None or record.temperature is None:
+        return np.zeros(len(record))
+    then, now = (r.data["temperature"].groupby(r.dates.month).mean() for r in (baseline, record))
+    return (now - then).fillna(0)[record.dates.month].to_numpy()
+
+
+def with_rising_demand(model: Model, inputs: Inputs, warming: Array) -> Inputs:
+    """The inputs, with as much more PET as the warming would take from this model's demand.
+
+    A fitted demand may fall with temperature, which there only marks the season. Taken at its
+    word, it would make a warmer climate evaporate less.
+    """
+    demands = [
+        f"{stage.label}_unmet_demand"
+        for stage in wire(model).stages
+        if stage.element.role == Role.DEMAND and "temperature" in stage.inputs.values()
+    ]
+    if not (demands and warming.any() and "pet" in inputs.series):
+        return inputs
+    cool = {**inputs.series, "temperature": inputs.series["temperature"] - warming}
+    engine, sets, name = compiled(model, 1), parameter_sets(model), demands[-1]
+    own, unwarmed = (
+        engine.run(sets, one, outputs=(name,)).series[name][:, 0]
+        for one in (inputs, replace(inputs, series=cool))
+    )
+    ratio = np.divide(unwarmed, own, out=np.ones(len(own)), where=own > 0)
+    pet = inputs.series["pet"] * np.where(warming < 0, ratio.clip(max=1), ratio.clip(min=1))
+    return replace(inputs, series={**inputs.series, "pet": pet})
 
 
 def mapped(record: Record, baseline: Record, future: Record, names: list[str]) -> Iterator[Record]:

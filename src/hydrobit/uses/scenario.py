@@ -120,7 +120,7 @@ def scenario(
     else:
         pairs = _climate_models(result, weather, baseline, future, options)
 
-    known, own = calibration_flows(result), _run(result, record)[0]
+    known, own = calibration_flows(result), _run(result, record, record)[0]
     curves = (
         []
         if np.isnan(known).all()
@@ -130,7 +130,7 @@ def scenario(
     for name, *periods in pairs:
         values = []
         for label, period in zip(("baseline", name), periods, strict=True):
-            flows, snow = _run(result, period)
+            flows, snow = _run(result, period, periods[0])
             values.append(_measures(period, flows, snow, curves))
             key = label if weather is None else f"{name}_{'future' if values[1:] else 'baseline'}"
             series[key] = pd.Series(flows[:, 0] * unit.factor, period.dates)
@@ -203,11 +203,11 @@ def _within(record: Record, period: str, option: str) -> Record:
     return record.part(*np.searchsorted(seconds, period_span(period, option)))
 
 
-def _run(result: Result, record: Record) -> tuple[Array, Array]:
+def _run(result: Result, record: Record, baseline: Record) -> tuple[Array, Array]:
     """Flow and snow as [time, 1 + structures], the ensemble's first, after a spin-up."""
-    inputs, members = inputs_of(record), members_of(result)
-    year = round(YEAR / record.step)
-    spin_up = inputs.part(0, year * min(len(record) // year, SPIN_UP_YEARS))
+    given, members = inputs_of(record), members_of(result)
+    warming, year = climate.warming_since(baseline, record), round(YEAR / record.step)
+    spin_up = year * min(len(record) // year, SPIN_UP_YEARS)
     series = np.zeros((2, len(record), 1 + len(members)))
     for column, (weight, model) in enumerate(members, 1):
         packs = {
@@ -217,7 +217,8 @@ def _run(result: Result, record: Record) -> tuple[Array, Array]:
             if stage.element.role == Role.SNOW
         }
         engine, sets, outputs = compiled(model, 1), parameter_sets(model), ("discharge", *packs)
-        state = engine.run(sets, spin_up, outputs=outputs).state
+        inputs = climate.with_rising_demand(model, given, warming)
+        state = engine.run(sets, inputs.part(0, spin_up), outputs=outputs).state
         run = engine.run(sets, inputs, state=state, outputs=outputs).series
         series[0, :, column] = run["discharge"][:, 0]
         series[1, :, column] = sum(area * run[name][:, 0] for name, area in packs.items())
