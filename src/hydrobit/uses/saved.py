@@ -16,7 +16,6 @@ from hydrobit.models.model import Model
 from hydrobit.models.wiring import wire
 from hydrobit.records import Record
 from hydrobit.records.axis import step_text
-from hydrobit.records.columns import LARGEST_AREA
 from hydrobit.records.variables import variable
 from hydrobit.results.folder import FILES
 from hydrobit.results.new_weather import YEAR
@@ -123,7 +122,7 @@ def record_for(result: Result, data: "Data | None", options: Mapping[str, Any]) 
         return accepted(result, [read_for(result, data, options)], options)[0]
     if idle := [name for name, value in options.items() if value and name != "area"]:
         raise InputError(f"--{idle[0].replace('_', '-')} is for reading data, and none are given.")
-    if (area := options.get("area")) is not None and not 0 < area <= LARGEST_AREA:
+    if (area := options.get("area")) is not None and not 0 < area < np.inf:
         raise InputError(f"--area is {area!r}. Give a positive number of km².")
     return replace(result.record, area=area or result.record.area)
 
