@@ -16,7 +16,7 @@ import pandas as pd
 
 from hydrobit.errors import InputError, warn
 from hydrobit.records import Record
-from hydrobit.records.formats.sources import content_of, open_table
+from hydrobit.records.formats.sources import open_table
 from hydrobit.records.options import Options
 from hydrobit.results.result import Result
 from hydrobit.results.weather import Data
@@ -57,11 +57,10 @@ def to_text(result: Result, journal: Record) -> str:
 
 
 def _load(result: Result, path: Path) -> pd.DataFrame:
-    from hydrobit.runtime.schema import blaming, migrated
+    from hydrobit.runtime.schema import blaming, migrated, read_small
 
-    content = content_of(path)
     with blaming(path):
-        saved = migrated(json.loads(content), (), FORMAT)
+        saved = migrated(json.loads(read_small(path)), (), FORMAT)
         if saved.get("record") != result.record.digest:
             raise InputError("It is not a state that forecast saved for this result.")
         data = pd.DataFrame({n: saved[n] for n in (*inputs_read(result), "discharge")}, dtype=float)
@@ -88,9 +87,9 @@ def _without_impossible_flows(result: Result, source: Any, options: Mapping[str,
     table, named = open_table(opened, only(Options, options)), options.get("discharge")
     catchment = replace(result.record, area=options.get("area") or result.record.area)
     mended = {}
-    for column in table.named(named) if named else table.likely("discharge"):
+    for column in table.named(str(named)) if named else table.likely("discharge"):
         unit = FlowUnit.of(catchment, options.get("discharge_unit") or column.stated_unit)
-        flow = table.numbers(column, options.get("missing"))
+        flow = table.numbers(column)
         wrong = (flow < 0) | (flow > 3 * np.fmax.reduce(observed_in(result.record)) * unit.factor)
         # Where most are wrong, it is the unit, which the user must be told of.
         if 0 < wrong.sum() <= max(len(flow) / 2, 5):
