@@ -57,10 +57,10 @@ def to_text(result: Result, journal: Record) -> str:
 
 
 def _load(result: Result, path: Path) -> pd.DataFrame:
-    from hydrobit.runtime.schema import blaming, migrated, read_small
+    from hydrobit.runtime.schema import blaming, migrated
 
     with blaming(path):
-        saved = migrated(json.loads(read_small(path)), (), FORMAT)
+        saved = migrated(json.loads(path.read_bytes()), (), FORMAT)
         if saved.get("record") != result.record.digest:
             raise InputError("It is not a state that forecast saved for this result.")
         data = pd.DataFrame({n: saved[n] for n in (*inputs_read(result), "discharge")}, dtype=float)
