@@ -62,8 +62,8 @@ def test_warming_keeps_the_kind_of_pet_that_was_calibrated(data, tmp_path):
         hb.simulate(tmp_path / "fit", weather.add([0, t]), latitude=43.2)[365:].sum()
         for t in (0, 2)
     )
-    assert same == pytest.approx(result.simulation["simulated"][365:].sum(), rel=0.07)
-    assert 0.75 < warmer / same < 0.87
+    assert same == pytest.approx(result.simulation["simulated"][365:].sum(), rel=1e-6)
+    assert 0.76 < warmer / same < 0.86
     (tmp_path / "model.toml").write_bytes((tmp_path / "fit" / "model.toml").read_bytes())
     with pytest.raises(hb.InputError, match="PET from a file"):
         hb.simulate(tmp_path / "model.toml", weather, latitude=43.2)

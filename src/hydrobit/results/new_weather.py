@@ -115,12 +115,11 @@ class Fitted:
             months = both.groupby(past.dates.month).sum()
             if (months["past"] - months["formula"]).abs().sum() > SAME_PET * months["past"].sum():
                 warn("Oudin's PET was scaled to the kind that the model was fitted to.")
-                return replace(
-                    record,
-                    data=record.data.assign(
-                        pet=_rescaled(record.data["pet"], both, record.step_days / past.step_days)
-                    ),
-                )
+                pet = _rescaled(record.data["pet"], both, record.step_days / past.step_days)
+                if _varies_the_past(record, past):
+                    rest = both["past"] - _rescaled(both["formula"], both, 1)
+                    pet = np.maximum(pet + rest.reindex(record.dates, fill_value=0).to_numpy(), 0)
+                return replace(record, data=record.data.assign(pet=pet))
         elif source == "given":
             raise InputError(
                 "The model was fitted to PET from a file, which Oudin's formula cannot replace. "
@@ -174,6 +173,13 @@ def _rescaled(pet: "pd.Series[float]", both: pd.DataFrame, steps: float) -> Arra
         (past + 1e-9) / (formula + 1e-9), means["past"].sum() / means["formula"].sum()
     )
     return np.maximum(past + ratio * (pet.to_numpy() - formula), 0)  # type: ignore[no-any-return]
+
+
+def _varies_the_past(record: Record, past: Record) -> bool:
+    """Whether the temperature is the past's own, perhaps shifted, so that its PET still holds."""
+    air = past.data["temperature"]
+    shift = (record.data["temperature"] - air).dropna()
+    return record.step == past.step and not shift.diff().abs().mean() > air.diff().abs().mean() / 2
 
 
 def _like_past_pet(record: Record, past: Record) -> bool:
