@@ -16,6 +16,7 @@ WORDS += ["exp(", "log(", "sqrt(", "min(", "abs(", "Piecewise(("]
     [
         *("len(1)", "sqrt(-1)", "x < 1", "10**10**10", "1 / 0", "x / 0", "1e999", "log(0)", "'a'"),
         *("((2 * x)**99)**99", "exp(exp(exp(9)))", "Piecewise((1, x < 1))", "x.real", "1j * x"),
+        *("0**x", "(-2)**x", "Piecewise((-0.0 / 1e-320, x > 1), (x, True))"),
         pytest.param("exp(" * 100_000 + "x" + ")" * 100_000, id="nested"),
         pytest.param("-" * 1500 + "x", id="signs"),
     ],

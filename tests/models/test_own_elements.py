@@ -37,6 +37,14 @@ def test_own_element_is_solved_implicitly(wetland, weather):
     assert hb.simulate("wetland(depth=7)", record).tolist() == pytest.approx(expected, abs=1e-9)
 
 
+def test_a_law_may_be_undefined_without_inflow_where_that_does_not_count(weather):
+    record = weather(1, 60)
+    law = "storage / depth * min(max(log(inflow), 1), 1.0)"
+    hb.register(replace(WETLAND, formulas={"outflow": law}))
+    expected = hb.simulate("slow", record, {"slow_rate": 1 / 7})
+    assert hb.simulate("wetland(depth=7)", record).tolist() == pytest.approx(expected.tolist())
+
+
 def test_own_element_joins_the_search_and_travels_in_the_result(wetland, river, tmp_path):
     result = hb.discover(river, effort="quick", require="wetland", max_parameters=9)
     assert result.candidates["structure"].str.contains("wetland").all()

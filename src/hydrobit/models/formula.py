@@ -47,7 +47,7 @@ def parse(formula: str) -> Expression:
             raise ValueError(f"it has over {MAX_LENGTH:,} characters")
         tree = ast.parse(" ".join(formula.replace("^", "**").split()), mode="eval")
         return _real(_value(tree.body, 0))
-    except (SyntaxError, ValueError, TypeError, RuntimeError, MemoryError) as error:
+    except (SyntaxError, ValueError, TypeError, RuntimeError, MemoryError, OverflowError) as error:
         reason = error.msg if isinstance(error, SyntaxError) else error
         raise InputError(f"The formula {formula[:80]!r} cannot be read: {reason}.") from None
 
@@ -66,6 +66,8 @@ def _value(node: ast.expr, depth: int) -> Expression:
             base, exponent = _value(left, depth), _value(right, depth)
             if not exponent.free_symbols and abs(float(exponent)) > MAX_EXPONENT:
                 raise ValueError(f"an exponent is over {MAX_EXPONENT}")
+            if exponent.free_symbols and not base.free_symbols and float(base) <= 0:
+                raise ValueError("a number under a varying exponent must be positive")
             return _real(base**exponent)
         case ast.BinOp(left, sign, right) if type(sign) in _SIGNS:
             result = _SIGNS[type(sign)](_value(left, depth), _value(right, depth))

@@ -44,7 +44,7 @@ def analyse(equations: Equations, *, inflow: bool = True) -> Drains:
     storage = symengine.Symbol(equations.storages[0])
     curves, bends, kinks = {}, set(), set()
     for name, flux in equations.drains().items():
-        flux = _in_pieces(flux if inflow else flux.subs({"inflow": 0}))
+        flux = _in_pieces(flux if inflow else _without_inflow(flux))
         slope = flux.diff(storage)
         curves[name] = flux, slope, slope.diff(storage)
         for term in _terms(flux, storage):
@@ -58,6 +58,13 @@ def analyse(equations: Equations, *, inflow: bool = True) -> Drains:
             elif isinstance(term, symengine.log | symengine.tanh):
                 bends.add(first.diff(storage) / (first if isinstance(term, symengine.log) else 1))
     return Drains(curves, tuple(sorted(bends, key=str)), tuple(sorted(kinks, key=str)))
+
+
+def _without_inflow(flux: Expression) -> Expression:
+    """The terms that are no multiple of the inflow. Setting it to 0 could leave one undefined."""
+    terms = flux.args if flux.is_Add else (flux,)
+    inflow = symengine.Symbol("inflow")
+    return symengine.Add(*(t for t in terms if inflow not in (t.args if t.is_Mul else (t,))))
 
 
 def _terms(formula: Expression, storage: Expression) -> Iterator[Expression]:
