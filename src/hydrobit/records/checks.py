@@ -14,6 +14,7 @@ from hydrobit.records.variables import VARIABLES
 _LOWEST_RATIO, _HIGHEST_RATIO = 0.002, 1.5
 _HOTTEST_MONTH = 41  # °C. Only Death Valley has had a warmer one.
 _WETTEST = 20  # mm a day, more than almost any river carries for a month.
+LIKE_A_VOLUME = "As m3/s, it would fit the climate better than as mm."
 _UNITS = "--discharge-unit (mm, m3/s, l/s or ft3/s)"
 
 
@@ -149,10 +150,9 @@ def _unstated_discharge(record: Record, days: float, ratio: float | None) -> Ite
     elif factor is None:
         return
     elif plain:
-        # Real catchments lie as far from the curve, so that this cannot be a refusal.
         expected = _budyko(record) if days >= 365 else None
         if expected and abs(ratio - expected) > 0.2 and abs(ratio * factor - expected) < 0.1:
-            yield f"{doubt} As m3/s, it would fit the climate better."
+            yield f"{question} {LIKE_A_VOLUME}"
     elif 0.05 < ratio * factor < 1 and not 0.85 < factor < 1.15:
         raise InputError(f"Both mm and m3/s would give a likely runoff ratio: {question}")
     else:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from hydrobit.errors import InputError
 from hydrobit.records.assembly import assemble
+from hydrobit.records.checks import LIKE_A_VOLUME
 from hydrobit.records.formats import folders
 from hydrobit.records.formats.grids import read_outline
 from hydrobit.records.formats.sources import open_table
@@ -87,7 +88,13 @@ def read_for(
         if name not in (listed := folders.attribute_table(Path(given["attributes"]))):
             raise InputError(f"{given['attributes']} has no row with the id {name!r}.")
         given = overlaid(listed[name], given)
-    return assemble(tables, checked(given), name, needed)
+    record = assemble(tables, checked(given), name, needed)
+    # One sound catchment in 300 looks so too. An area that was typed may be meant for converting,
+    # which one from a table of attributes is not.
+    for warning in record.warnings if options.get("area") else ():
+        if warning.endswith(LIKE_A_VOLUME):
+            raise InputError(warning)
+    return record
 
 
 def overlaid(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
