@@ -16,6 +16,10 @@ nav:
       - regional.md
       - results.md
       - report.md
+      - forecast.md
+      - scenario.md
+      - extremes.md
+      - fill.md
       - scores.md
       - uncertainty.md
       - cost.md

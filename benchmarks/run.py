@@ -8,7 +8,16 @@ It needs the extras `all` and `peers`, and HYDROBIT_DATA. Leave the machine othe
 import sys
 from importlib import import_module
 
-GROUPS = ("simulating", "searching", "scoring", "reading", "reporting", "tracing", "batching")
+GROUPS = (
+    "simulating",
+    "searching",
+    "scoring",
+    "reading",
+    "reporting",
+    "using",
+    "tracing",
+    "batching",
+)
 
 
 def amount(value, unit):

@@ -118,3 +118,16 @@ def test_what_a_model_does_not_use_cannot_block_it(command, tmp_path):
     early = "--calibration=2012-01-01:2012-06-30"
     refused = command("calibrate", "GR4J", awkward / "late_discharge.csv", early)
     assert "Discharge runs from 2012-12-01" in refused.err
+
+
+def test_flows_are_written_in_the_unit_asked_for_and_load_in_mm(command, tmp_path):
+    given = "GR4J", "--example", "--effort=quick", "--flow-unit=m3/s", "--out"
+    assert command("calibrate", *given, tmp_path / "fit").status == 0
+    assert command("glue", *given, tmp_path / "glue").status == 0
+    gauge = hb.example().discharge * 2976.41 / 86.4
+    for name in ("fit/simulation.csv", "glue/glue_band.csv"):
+        np.testing.assert_allclose(pd.read_csv(tmp_path / name)["observed"], gauge)
+    expected = hb.calibrate("GR4J", hb.example(), effort="quick").simulation
+    np.testing.assert_allclose(hb.load(tmp_path / "fit").simulation, expected)
+    with pytest.raises(hb.InputError, match="need the catchment's area"):
+        hb.calibrate("GR4J", hb.example().data, flow_unit="m3/s")

@@ -100,7 +100,8 @@ def with_options(function: Callable[..., Any]) -> Callable[..., Any]:
     wanted |= _Example.__annotations__ if any(p.name == "files" for p in parameters) else {}
     doc, readers = inspect.getdoc(function) or "", {}
     for declaration, group in {**_GROUPS, _Example: "Data"}.items():
-        doc += "\n" + str(inspect.getdoc(declaration)).partition("----------\n")[2]
+        if wanted.keys() & declaration.__annotations__.keys():
+            doc += "\n" + str(inspect.getdoc(declaration)).partition("----------\n")[2]
         for name in (n for n in declaration.__annotations__ if n in wanted and n != "progress"):
             kind, read = _TYPED_AS.get(name) or _TYPED_AS.get(wanted[name], (wanted[name], None))
             option = "--set" if name == "fixed" else f"--{name.replace('_', '-')}"

@@ -53,6 +53,8 @@ class FitOptions(TypedDict, total=False):
         Ranges that replace the usual ones, as NAME=LOW:HIGH.
     hypsometry
         Elevations in m at equal steps of area, lowest to highest, for the snow's bands.
+    flow_unit
+        The unit of the flows that are written, such as m3/s. By default mm per step.
     """
 
     calibration: str | None
@@ -65,6 +67,7 @@ class FitOptions(TypedDict, total=False):
     fixed: Mapping[str, float]
     bounds: Mapping[str, tuple[float, float]]
     hypsometry: Sequence[float]
+    flow_unit: str | None
 
 
 class GivenModelOptions(TypedDict, total=False):

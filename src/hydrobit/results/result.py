@@ -10,6 +10,7 @@ from hydrobit.errors import InputError, optional, warn
 from hydrobit.models.library import Library
 from hydrobit.models.model import Model
 from hydrobit.records import Record
+from hydrobit.records.flow_units import FlowUnit
 from hydrobit.records.options import Options
 from hydrobit.records.variables import variable
 from hydrobit.results import folder as folders
@@ -125,13 +126,11 @@ class Result:
         """The text of each file of the result folder."""
         from hydrobit.report import page
 
-        dated = {
-            "simulation": self.simulation,
-            "record": self.record.data.assign(period=self.period),
-        }
-        files = {
-            f"{n}.csv": to_csv(table, index=True) for n, table in (dated | self.tables).items()
-        }
+        tables = _scaled(
+            {"simulation": self.simulation, **self.tables}, self.record, self.summary, 1
+        )
+        tables["record"] = self.record.data.assign(period=self.period)
+        files = {f"{name}.csv": to_csv(table, index=True) for name, table in tables.items()}
         files |= {"model.toml": self.ensemble.to_toml(), "candidates.csv": to_csv(self.candidates)}
         try:
             files["report.html"] = page(self)
@@ -163,9 +162,20 @@ class Result:
                 for name in folders.TABLES
                 if (path := home / f"{name}.csv").exists()
             }
-            simulation = folders.read_table(home / "simulation.csv", dated=True)
+            tables["simulation"] = folders.read_table(home / "simulation.csv", dated=True)
+            tables = _scaled(tables, record, summary, -1)
             candidates = folders.read_table(home / "candidates.csv")
+        simulation = tables.pop("simulation")
         return cls(record, ensemble, simulation, period, candidates, summary, tables)
+
+
+def _scaled(
+    tables: dict[str, pd.DataFrame], record: Record, summary: dict[str, Any], power: int
+) -> dict[str, pd.DataFrame]:
+    """The tables, with flows turned into the unit of the files (1) or back into mm (-1)."""
+    factor = FlowUnit.of(record, summary["settings"].get("flow_unit")).factor ** power
+    flows = ("simulation", "glue_band")
+    return {name: table * factor if name in flows else table for name, table in tables.items()}
 
 
 load = Result.load

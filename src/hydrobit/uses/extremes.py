@@ -10,6 +10,7 @@ import pandas as pd
 from hydrobit.engine.inputs import Array
 from hydrobit.errors import InputError
 from hydrobit.records import Record
+from hydrobit.records.flow_units import FlowUnit
 from hydrobit.records.options import Options
 from hydrobit.results.new_weather import YEAR
 from hydrobit.results.result import Result
@@ -19,7 +20,6 @@ from hydrobit.scores import frequency
 from hydrobit.scores.restoration import Curve, restored_floods, restored_low_flows, weekly
 from hydrobit.scores.years import first_month
 from hydrobit.uses.delivery import Delivery
-from hydrobit.uses.flow_units import FlowUnit
 from hydrobit.uses.saved import calibration_flows, files_of, observed_in, opened, record_for
 
 if TYPE_CHECKING:

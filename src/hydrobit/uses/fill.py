@@ -7,13 +7,13 @@ import pandas as pd
 
 from hydrobit.engine.inputs import Array
 from hydrobit.records import Record
+from hydrobit.records.flow_units import FlowUnit
 from hydrobit.records.options import Options
 from hydrobit.results.result import Result
 from hydrobit.results.weather import Data
 from hydrobit.runtime.keywords import File, check_keywords
 from hydrobit.scores.error_model import ErrorModel, robust_regression
 from hydrobit.uses.delivery import Delivery
-from hydrobit.uses.flow_units import FlowUnit
 from hydrobit.uses.saved import (
     calibration_flows,
     continued,

@@ -13,6 +13,7 @@ from hydrobit.errors import InputError, warn
 from hydrobit.fitting.settings import WeatherOptions
 from hydrobit.models.source import ModelLike
 from hydrobit.records import Record
+from hydrobit.records.flow_units import FlowUnit
 from hydrobit.results.result import Result
 from hydrobit.results.weather import Data
 from hydrobit.runtime.keywords import File, check_keywords
@@ -20,7 +21,6 @@ from hydrobit.runtime.outputs import Outputs
 from hydrobit.scores.error_model import Distribution
 from hydrobit.uses import journal as journals
 from hydrobit.uses.delivery import Delivery
-from hydrobit.uses.flow_units import FlowUnit
 from hydrobit.uses.perturbed import Flows, PerturbedRun
 from hydrobit.uses.saved import (
     accepted,
@@ -47,8 +47,9 @@ _LEVELS = (np.arange(100) + 0.5) / 100
 
 def forecast(
     source: Result | ModelLike,
-    weather: "Data | Mapping[Any, Data] | None" = None,
+    record: "Data | Mapping[Any, Data] | None" = None,
     *,
+    weather: "Data | Mapping[Any, Data] | None" = None,
     past: "Data | None" = None,
     days: int | None = None,
     threshold: float | None = None,
@@ -73,9 +74,9 @@ def forecast(
     ----------
     source
         A result or its folder. Without observed flows, its `model.toml` is enough.
-    weather
-        The coming weather. A dict holds several members, and so does a list beside `past`.
-        Without any, each past year's weather is a member.
+    record, weather
+        The coming weather, under either name. A dict holds several members, and so does a list
+        beside `past`. Without any, each past year's weather is a member.
     past
         The weather and the flows since the result's record, until the forecast starts.
     days
@@ -100,6 +101,9 @@ def forecast(
         Replace a file that hydrobit did not write, or that was changed since.
     """
     check_keywords(options, WeatherOptions)
+    if record is not None and weather is not None:
+        raise InputError("Give the coming weather once. What came before it is `past`.")
+    weather = record if weather is None else weather
     asked = past, days, threshold, from_state, save_state, out, report
     several = isinstance(weather, Mapping) or (
         isinstance(weather, list | tuple) and len(weather) > 1 and isinstance(weather[0], Record)

@@ -9,6 +9,7 @@ import pandas as pd
 from hydrobit.engine.inputs import Array
 from hydrobit.errors import InputError
 from hydrobit.records import Record
+from hydrobit.records.flow_units import FlowUnit
 from hydrobit.records.options import Options
 from hydrobit.results.result import Result
 from hydrobit.results.weather import Data
@@ -16,7 +17,6 @@ from hydrobit.runtime.keywords import File, check_keywords
 from hydrobit.scores import band_scores, score
 from hydrobit.scores.error_model import Distribution
 from hydrobit.uses.delivery import Delivery
-from hydrobit.uses.flow_units import FlowUnit
 from hydrobit.uses.perturbed import PerturbedRun
 from hydrobit.uses.saved import continued, files_of, gauged_record, observed_in, opened
 from hydrobit.uses.updating import Updater, last_observed

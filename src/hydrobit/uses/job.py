@@ -35,6 +35,7 @@ from hydrobit.models.library import Library
 from hydrobit.models.model import Model
 from hydrobit.models.source import ModelLike, library_with, model, model_file
 from hydrobit.records import Record
+from hydrobit.records.flow_units import FlowUnit
 from hydrobit.results import folder as folders
 from hydrobit.results import ungauged
 from hydrobit.results.assessment import assess
@@ -198,6 +199,7 @@ def prepare(source: ModelLike | None, data: Data, options: Mapping[str, Any]) ->
     check_keywords(options, CommonOptions, Settings)
     given, settings, library = resolved([] if source is None else [source], options)
     record = weather_for(data, options, given[0] if given else None)
+    FlowUnit.of(record, settings["flow_unit"])
     ranges = {name: (v, v) for name, v in settings["fixed"].items()} | {**settings["bounds"]}
     goal = objective(DEFAULT_OBJECTIVE if settings["objective"] == "all" else settings["objective"])
     if len(heights := tuple(settings["hypsometry"]) or record.heights) == 1:

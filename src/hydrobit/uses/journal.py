@@ -16,13 +16,13 @@ import pandas as pd
 
 from hydrobit.errors import InputError, warn
 from hydrobit.records import Record
+from hydrobit.records.flow_units import FlowUnit
 from hydrobit.records.formats.sources import open_table
 from hydrobit.records.options import Options
 from hydrobit.results.result import Result
 from hydrobit.results.weather import Data
 from hydrobit.runtime.files import to_json
 from hydrobit.runtime.keywords import only
-from hydrobit.uses.flow_units import FlowUnit
 from hydrobit.uses.saved import accepted, inputs_read, observed_in, read_for, record_for, stamp
 
 FORMAT = 1

@@ -16,6 +16,7 @@ from hydrobit.errors import InputError, warn
 from hydrobit.models.element import Role
 from hydrobit.models.wiring import wire
 from hydrobit.records import Record
+from hydrobit.records.flow_units import FlowUnit
 from hydrobit.records.options import Options
 from hydrobit.records.period import period_span
 from hydrobit.results.new_weather import YEAR
@@ -28,7 +29,6 @@ from hydrobit.scores import frequency
 from hydrobit.scores.restoration import Curve, restored_floods
 from hydrobit.scores.years import first_month
 from hydrobit.uses import climate
-from hydrobit.uses.flow_units import FlowUnit
 from hydrobit.uses.saved import (
     accepted,
     calibration_flows,

@@ -20,6 +20,7 @@ from hydrobit.models.model import Model
 from hydrobit.models.source import ModelLike, library_with, model, model_file
 from hydrobit.models.wiring import wire
 from hydrobit.records import Record
+from hydrobit.records.flow_units import FlowUnit
 from hydrobit.results.ensemble import Ensemble
 from hydrobit.results.folder import read_summary
 from hydrobit.results.new_weather import Fitted
@@ -27,7 +28,6 @@ from hydrobit.results.result import Result
 from hydrobit.results.weather import Data, weather_for
 from hydrobit.runtime.keywords import File, check_keywords
 from hydrobit.runtime.runner import cores
-from hydrobit.uses.flow_units import FlowUnit
 
 MAX_VALUES = 2_000_000_000
 _PAST = ("summary.json", "record.csv")

@@ -16,6 +16,7 @@ from hydrobit.fitting.effort import EFFORTS
 from hydrobit.fitting.fitter import Fitter, fitting
 from hydrobit.fitting.settings import DEFAULT_OBJECTIVE, CommonOptions, DiscoverOptions
 from hydrobit.models.source import ModelLike
+from hydrobit.records.flow_units import FlowUnit
 from hydrobit.results.weather import Data
 from hydrobit.runtime.checkpoint import Checkpoint
 from hydrobit.runtime.files import to_csv, to_json
@@ -95,7 +96,8 @@ def glue(
         masks = job.periods.masks.items()
         found = replace(found, scores={name: found.summary(m) for name, m in masks if m.any()})
         if options.get("out"):
-            tables = (to_csv(table, index=True) for table in (found.band, found.parameters))
+            band = found.band * FlowUnit.of(job.record, job.settings["flow_unit"]).factor
+            tables = (to_csv(table, index=True) for table in (band, found.parameters))
             save(*tables, to_csv(found.sets), to_json(own | {"scores": found.scores}))
     return found
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from hydrobit.errors import InputError
-from hydrobit.records import Record
+from hydrobit.records.record import Record
 from hydrobit.records.units import parse_unit
 
 
