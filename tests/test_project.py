@@ -90,10 +90,10 @@ def test_the_reference_pages_are_current():
         assert path.read_text(encoding="utf-8") == text, f"Run {script}"
 
 
-@pytest.mark.parametrize(
-    "page",
-    ["README.md", "docs/tutorial.md", "docs/extending.md", "docs/models.md", "docs/regional.md"],
-)
+PAGES = ("tutorial", "extending", "models", "regional", "forecast", "scenario", "extremes", "fill")
+
+
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
 def test_the_code_of_a_page_runs(page, tmp_path):
     """The README's two installing commands are run by .ci/run."""
     blocks = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)
