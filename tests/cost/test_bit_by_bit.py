@@ -125,7 +125,7 @@ def test_download_happens_once_and_is_checked(tmp_path, monkeypatch):
         try:
             for digests, reason in (({"rain.csv": "0" * 64}, "digest"), ({"x": "0"}, "HTTPError")):
                 monkeypatch.setattr(study, "DIGESTS", digests)
-                with pytest.raises(HydrobitError, match=f"{reason}.*--data"):
+                with pytest.raises(HydrobitError, match=f"{reason}.*`data`"):
                     study.download()
             assert not list((tmp_path / "cache").iterdir())
             requests.clear()
