@@ -3,7 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated, Any, TypedDict, Unpack, get_args, get_origin
 
@@ -91,6 +91,21 @@ _TYPED_AS: dict[Any, tuple[Any, Callable[..., Any] | None]] = {
 """By an option's name or its type in Python: its type as text, and what reads that text."""
 
 
+@cache
+def _option(name: str, in_python: Any, group: str) -> tuple[inspect.Parameter, Any]:
+    """The keyword that Cyclopts turns into an option, and what reads its text, if anything."""
+    kind, read = _TYPED_AS.get(name) or _TYPED_AS.get(in_python, (in_python, None))
+    option = "--set" if name == "fixed" else f"--{name.replace('_', '-')}"
+    default = settings.DEFAULTS.get(name) or None
+    signed = name in ("point", "missing") or name.endswith("_unit")
+    shown = Parameter(name=option, group=group, negative=(), allow_leading_hyphen=signed)
+    marked = Annotated[kind if default else kind | None, shown]  # type: ignore[valid-type]
+    keyword = inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=marked
+    )
+    return keyword, read and partial(read, option=option)
+
+
 def with_options(function: Callable[..., Any]) -> Callable[..., Any]:
     """The function with a keyword for each option that its `**options` unpack."""
     parameters = list(inspect.signature(function).parameters.values())
@@ -103,19 +118,8 @@ def with_options(function: Callable[..., Any]) -> Callable[..., Any]:
         if wanted.keys() & declaration.__annotations__.keys():
             doc += "\n" + str(inspect.getdoc(declaration)).partition("----------\n")[2]
         for name in (n for n in declaration.__annotations__ if n in wanted and n != "progress"):
-            kind, read = _TYPED_AS.get(name) or _TYPED_AS.get(wanted[name], (wanted[name], None))
-            option = "--set" if name == "fixed" else f"--{name.replace('_', '-')}"
-            readers[name] = read and partial(read, option=option)
-            default = settings.DEFAULTS.get(name) or None
-            kind = kind if default else kind | None
-            signed = name in ("point", "missing") or name.endswith("_unit")
-            shown = Parameter(name=option, group=group, negative=(), allow_leading_hyphen=signed)
-            marked = Annotated[kind, shown]  # type: ignore[valid-type]
-            parameters.append(
-                inspect.Parameter(
-                    name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=marked
-                )
-            )
+            parameter, readers[name] = _option(name, wanted[name], group)
+            parameters.append(parameter)
 
     def command(*arguments: Any, **given: Any) -> Any:
         return function(

@@ -64,9 +64,9 @@ class Fitted:
         on the past until the same day of the year, or else on the record's own first year.
         A `model.toml` without its past starts cold, unless it must `always` be warm.
         """
-        past, start = self.past, record.dates[0]
         if not self.ensemble.calibrated_on:
             return None
+        past, start = self.past, record.dates[0]
         if past and past.step == record.step:
             row = (start - past.dates[0]) / past.step
             if row.is_integer() and 0 <= row <= len(past):

@@ -15,7 +15,7 @@ def disk_cache(key: str, make: Callable[[], str]) -> str:
 
     An entry starts with its own digest, so a damaged or read-only cache just costs time.
     """
-    path = user_cache_path("hydrobit") / "pages" / sha256(key.encode()).hexdigest()[:32]
+    path = user_cache_path("hydrobit") / "texts" / sha256(key.encode()).hexdigest()[:32]
     with suppress(OSError):
         entry = path.read_bytes()
         if entry[:32] == sha256(entry[32:]).digest():
