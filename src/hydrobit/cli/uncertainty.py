@@ -1,10 +1,29 @@
 """`hydrobit glue` and `hydrobit pareto`."""
 
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+from itertools import count
 from pathlib import Path
-from typing import Unpack
+from typing import Any, TypeVar, Unpack
 
 from hydrobit.cli.options import data_of
 from hydrobit.fitting.settings import CommonOptions, DiscoverOptions
+from hydrobit.runtime.keywords import File
+
+T = TypeVar("T")
+
+
+def _in_folder(run: Callable[..., T], stem: str, options: Mapping[str, Any]) -> tuple[T, File]:
+    """Run in --out, or else in the first of stem, stem-2, ... that holds no other run."""
+    from hydrobit.runtime.checkpoint import AnotherRunError
+
+    if out := options.get("out"):
+        return run(**options), out
+    names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
+    while True:
+        with suppress(AnotherRunError):
+            return run(**{**options, "out": (out := next(names))}), out
 
 
 def glue(
@@ -36,11 +55,11 @@ def glue(
     from hydrobit.uses.uncertainty import glue
 
     introduce(prepare(model, data := data_of(files, options), options).record)
-    out = options.setdefault("out", Path("hydrobit-glue"))
     with progress_bar("Sampling") as options["progress"]:
-        found = glue(
-            model, data, likelihood=likelihood, threshold=threshold, samples=samples, **options
+        sample = partial(
+            glue, model, data, likelihood=likelihood, threshold=threshold, samples=samples
         )
+        found, out = _in_folder(sample, "hydrobit-glue", options)
     shown = ["unit", "lower", "median", "upper", "spread", "pinned"]
     show_frame(found.parameters[shown].reset_index())
     print(f"{len(found.sets):,} of {found.tried:,} sets are behavioural.")
@@ -68,8 +87,7 @@ def pareto(
     from hydrobit.uses.uncertainty import pareto
 
     introduce(prepare(None, data := data_of(files, options), options).record)
-    out = options.setdefault("out", Path("hydrobit-pareto"))
     with progress_bar("Searching") as options["progress"]:
-        front = pareto(data, scores, **options)
+        front, out = _in_folder(partial(pareto, data, scores), "hydrobit-pareto", options)
     show_frame(front.drop(columns="model")[:: max(len(front) // 12, 1)])
     print(f"{len(front)} models of {front['structure'].nunique()} structures are saved in {out}.")

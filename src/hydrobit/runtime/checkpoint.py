@@ -12,6 +12,10 @@ from hydrobit.errors import InputError
 from hydrobit.runtime.files import to_json, unwritable, write
 
 
+class AnotherRunError(InputError):
+    """A folder holds a run of other data or settings."""
+
+
 class Checkpoint:
     """Locks a folder for one run, and remembers what that run has computed.
 
@@ -59,7 +63,7 @@ class Checkpoint:
             if earlier is not None and not self.force:
                 keys = {*earlier, *self.identity}
                 changed = sorted(k for k in keys if earlier.get(k) != self.identity.get(k))
-                raise InputError(
+                raise AnotherRunError(
                     f"{self.folder} holds a run with other {', '.join(changed)}. "
                     "Choose another --out, or replace it with --force."
                 )
