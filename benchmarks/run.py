@@ -1,4 +1,4 @@
-"""Time hydrobit beside its peers, in one run, and print the table of docs/benchmarks.md.
+"""Time hydrobit beside its peers, in one run, and print each figure with its budget.
 
 python benchmarks/run.py [GROUP]...
 
