@@ -1,4 +1,5 @@
 import os
+import signal
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -108,3 +109,8 @@ def river():
 def river_file(river, tmp_path):
     river.data.to_csv(tmp_path / "river.csv")
     return tmp_path / "river.csv"
+
+
+def pytest_configure():
+    """A shell's background job ignores Ctrl-C, and would hand that on to the tested commands."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
