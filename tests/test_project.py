@@ -90,7 +90,7 @@ def test_the_reference_pages_are_current():
         assert path.read_text(encoding="utf-8") == text, f"Run {script}"
 
 
-PAGES = ("tutorial", "extending", "models", "regional", "forecast")
+PAGES = ("tutorial", "extending", "models", "regional", "forecast", "scenario", "extremes", "fill")
 
 
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])

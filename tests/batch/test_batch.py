@@ -152,3 +152,14 @@ def test_a_stopped_batch_leaves_no_process_and_resumes(
     done = command(*arguments)
     assert done.status == 0 and "Kept: 0." not in done.out and "New: 0." not in done.out
     assert basins.matched_by(tmp_path)
+
+
+def test_a_batch_writes_flows_in_the_unit_asked_for(river_file, river, command, tmp_path):
+    (tmp_path / "manifest.csv").write_text(f"file,area\n{river_file.name},864\n")
+    options = "--model=GR4J", "--effort=quick", "--workers=1", "--flow-unit=m3/s"
+    assert (
+        command("batch", tmp_path / "manifest.csv", *options, "--out", tmp_path / "o").status == 0
+    )
+    (written,) = (tmp_path / "o").rglob("simulation.csv")
+    expected = 10 * river.discharge.to_numpy()
+    assert pd.read_csv(written)["observed"].to_numpy() == pytest.approx(expected)

@@ -265,3 +265,10 @@ def test_inspect_shows_gaps_and_doubts(clean, save, command):
     assert discharge["gaps"] == [{"start": "2004-01-14", "end": "2004-01-14", "steps": 1}]
     assert (discharge["missing"], discharge["mean"]) == (1, pytest.approx(clean.discharge.mean()))
     assert "radiation limit" in done.err
+
+
+def test_filling_a_missing_hour_keeps_the_rest_of_that_days_rain():
+    rain = np.full(72, 0.5)
+    rain[30] = np.nan
+    record = hb.read(series("2001-01-01", "h", precipitation=rain), step="1d", fill=True)
+    assert record.precipitation.tolist() == [12, 11.5, 12]

@@ -44,9 +44,10 @@ def test_every_element_keeps_its_flows(text):
         np.testing.assert_allclose(totals, expected, rtol=1e-12, atol=1e-12)
 
 
-@pytest.mark.parametrize("kind", ["open", "hypsometry", "superflex", "named", "own"])
+@pytest.mark.parametrize("kind", ["ensemble", "open", "hypsometry", "superflex", "named", "own"])
 def test_a_result_and_its_state_open_with_the_same_flows(kind, tmp_path):
     result = hb.load(HOME / kind)
+    assert len(result.ensemble.members) > 1 or kind not in ("ensemble", "open")
     for opened in (result, hb.load(result.save(tmp_path))):
         again = opened.simulate(result.record)
         stored = result.simulation.drop(columns="observed")

@@ -31,6 +31,13 @@ def test_the_open_search_beats_the_named_models(result):
     assert result.candidates["ensemble_weight"].sum() == pytest.approx(1)
 
 
+def test_the_band_is_widened_and_more_so_on_a_short_record(result):
+    whole = hb.discover(hb.example(), effort="quick", workers=1)
+    long, short = (one.scores["calibration"]["ensemble"]["coverage"] for one in (whole, result))
+    assert 0.9 < long < 0.96
+    assert long < short < 0.98
+
+
 def test_the_band_covers_nine_in_ten_observations_of_unseen_years(data):
     files = sorted((data / "sample" / "learn").glob("us_*"))[::45]
     years = {"calibration": "1999-10-01:2008-09-30", "validation": "1981-10-01:1989-09-30"}

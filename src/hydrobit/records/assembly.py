@@ -72,7 +72,7 @@ def assemble(
             known = variable(key)
             found = _on_axis(one, axis, known, notes)
             if not known.is_observation and (gaps := int(np.isnan(found).sum())):
-                found, filled[key] = _fill(found, known, axis, one.origin, options), gaps
+                found, filled[key] = _fill(found, one, known, axis, options), gaps
                 notes.append(f"Missing values of {key} filled by {known.gaps}: {gaps}.")
             values[key] = found
     with needs.sparing("pet"):
@@ -250,15 +250,16 @@ def _span(series: Series) -> tuple[int, int]:
     return axis.start + before * (before > _WEEK), axis.end - after * (after > _WEEK)
 
 
-def _fill(values: Floats, known: Variable, axis: Axis, origin: Origin, options: Options) -> Floats:
-    gaps = np.isnan(values)
+def _fill(values: Floats, series: Series, known: Variable, axis: Axis, options: Options) -> Floats:
+    gaps, origin = np.isnan(values), series.origin
     if not options.get("fill") or gaps.all():
         raise InputError(
             f"{origin.source}: {known.name} in {origin.column!r} is missing on "
             f"{axis.text(gaps.argmax())} ({gaps.sum()} of {axis.length} steps). Complete it, "
             "give --fill to fill the gaps, or choose a complete --period."
         )
-    filled = values.copy()
-    between = np.interp(np.flatnonzero(gaps), np.flatnonzero(~gaps), values[~gaps])
-    filled[gaps] = 0 if known.gaps == "zero" else between
-    return filled
+    if known.gaps == "zero":  # A longer step keeps the water of the readings that it has.
+        zeroed = replace(on_clock(series, axis.offset), values=np.nan_to_num(series.values))
+        return np.nan_to_num(resample(zeroed, axis, known))
+    steps = np.arange(len(values))
+    return np.where(gaps, np.interp(steps, steps[~gaps], values[~gaps]), values)
