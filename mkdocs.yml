@@ -12,6 +12,9 @@ nav:
   - tutorial.md
   - Using it:
       - data.md
+      - rain.md
+      - mountains.md
+      - rivers.md
       - models.md
       - regional.md
       - results.md

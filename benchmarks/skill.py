@@ -1,7 +1,7 @@
 """Skill on unseen years.
 
 python benchmarks/skill.py us|europe|development|swiss-development [--flow year] [--effort quick]
-python benchmarks/skill.py efforts|hourly
+python benchmarks/skill.py efforts|hourly|rain|glaciers|snow|severn
 
 `us` and `europe` are test catchments: run them only to report a result. Try changes on the two
 development sets, with a `--prior` that was learnt without their catchments.
@@ -19,6 +19,7 @@ import numpy as np
 import pandas as pd
 
 import hydrobit as hb
+from hydrobit.records.formats.folders import attribute_table
 from hydrobit.results.checks import unseen_water
 from hydrobit.runtime.runner import cores
 from hydrobit.scores import paper_bins
@@ -33,6 +34,7 @@ FLOWS = {
     "season": {"calibration": "2004-03-01:2004-05-31"},
     "none": {"calibration": None, "ungauged": True},
 }
+QUIET = ("ignore", hb.HydrobitWarning)
 FACTOR = 31.8888888  # The paper's m³/s for 1 mm an hour.
 
 
@@ -58,7 +60,6 @@ def cases(name):
 
 def scored(case, settings, save=None):
     path, own = case
-    warnings.simplefilter("ignore", hb.HydrobitWarning)
     record = hb.read(path, attributes=TABLE if path.suffix == ".parquet" else None)
     started = time.process_time()
     try:
@@ -82,7 +83,9 @@ def scored(case, settings, save=None):
             if n in rivals.index
         },
         "coverage": found["ensemble"]["coverage"],
-        "cancelling": min(sum(t.values()) for t in unseen_water(result.summary["water_balance"])),
+        "cancelling": min(
+            sum(t.values()) for t in unseen_water(result.summary["water_balance"], result.model)
+        ),
         "parameters": len(result.parameters),
         "core_seconds": seconds,
         "moved": result.summary.get("discharge_moved_steps", 0),
@@ -91,7 +94,7 @@ def scored(case, settings, save=None):
 
 
 def table(work, items, workers):
-    with get_context("spawn").Pool(cores(workers)) as pool:
+    with get_context("spawn").Pool(cores(workers), warnings.simplefilter, QUIET) as pool:
         return pd.DataFrame(pool.map(work, items, 1))
 
 
@@ -131,7 +134,6 @@ def hourly(settings):
 def stretch(case, settings):
     """Three months of warm-up and a year of calibration, scored on the two years after them."""
     first, effort = case
-    warnings.simplefilter("ignore", hb.HydrobitWarning)
     hours = [round(first * 8766), round((first + 1.25) * 8766), round((first + 3.25) * 8766)]
     record = dornbirnerach().part(hours[0], hours[2])
     options = {
@@ -159,9 +161,86 @@ def efforts(settings, workers):
     print(scores.groupby([rows.flow, rows.effort], sort=False).mean().round(3).to_string())
 
 
+def rain_records(case, settings):
+    """Maurer's rain alone, with the other products, and with its own days in a random order."""
+    path, own = case
+    more = pd.read_parquet(DATA / "sample" / "second_rain" / path.name).set_index("date")
+    data = pd.read_parquet(path).set_index("date").join(more)
+    data["noise"] = np.random.default_rng(0).permutation(data["precipitation"])
+    facts, row = attribute_table(TABLE)[path.stem], {}
+    for name, others in (("alone", []), ("products", [*more]), ("noise", ["noise"])):
+        record = hb.read(data, precipitation=["precipitation", *others], **facts)
+        found = hb.discover(record, workers=1, **own | settings).scores["validation"]
+        row |= {f"{name}, {kind}": found[kind]["nse"] for kind in ("simulated", "ensemble")}
+    return row
+
+
+def rain(settings, workers):
+    second = {path.name for path in sample("second_rain", "us")}
+    chosen = [case for case in cases("us") if case[0].name in second]
+    rows = table(partial(rain_records, settings=settings), chosen, workers)
+    gains = rows - np.tile(rows.iloc[:, :2], 3)
+    print(len(rows), "basins\n", pd.DataFrame({"NSE": rows.median(), "gain": gains.median()}))
+
+
+def glacier(name, settings):
+    record = hb.read(DATA / "sample" / "test" / f"{name}.parquet", attributes=TABLE)
+    periods = {"calibration": "1996:2010", "validation": "2011:2020"}
+    result = hb.discover(record, workers=1, **periods | settings)
+    balance, found = result.summary["water_balance"], result.scores["validation"]
+    return {kind: found[kind]["nse"] for kind in ("simulated", "ensemble")} | {
+        "into storage": -balance["storage"] / balance["precipitation"],
+        "into ice": -balance.get("snow_ice", 0) / balance["precipitation"],
+    }
+
+
+def glaciers(settings, workers):
+    names = ["ch_2268", "ch_2269", "ch_2219", "ch_2262"]
+    rows = table(partial(glacier, settings=settings), names, workers).set_axis(names)
+    print(pd.concat([rows, rows.agg(["median"])]).round(3))
+
+
+def snow_water(case, settings):
+    path, own = case
+    row, swe = {}, pd.read_parquet(path).set_index("date")["swe"]
+    for name, observed in (("flow", {}), ("both", {"swe": "swe"})):
+        record = hb.read(path, attributes=TABLE, observed=observed)
+        result = hb.discover(record, workers=1, **own | settings)
+        errors = (hb.run(result).details["swe"] - swe)[result.period == "validation"]
+        row[f"nse, {name}"] = result.scores["validation"]["simulated"]["nse"]
+        row[f"swe, {name}"] = np.sqrt(np.square(errors).mean())
+    return row
+
+
+def snow(settings, workers):
+    """Where there is no glacier, and over 100 mm of snow lie in a usual winter."""
+
+    def snowy(path):
+        peaks = pd.read_parquet(path).set_index("date")["swe"].resample("YS").max()
+        return (
+            peaks.median() > 100 and not attribute_table(TABLE)[path.stem]["attribute"]["glacier"]
+        )
+
+    chosen = [case for case in cases("europe") if case[0].stem[:2] == "ch" and snowy(case[0])]
+    rows = table(partial(snow_water, settings=settings), chosen, workers)
+    rows["NSE lost"] = rows["nse, flow"] - rows["nse, both"]
+    rows["ratio of errors"] = rows["swe, both"] / rows["swe, flow"]
+    print(len(rows), "catchments\n", rows.agg(["median", "mean"]).round(3).to_string())
+
+
+def severn(settings, workers):
+    options = {"calibration": "1996:2005", "validation": "2006:", "workers": workers} | settings
+    started = time.perf_counter()
+    river = hb.network(DATA / "severn" / "manifest.csv", **options)
+    print(f"{time.perf_counter() - started:.0f} s\n", river.table.filter(like="validation"))
+    print("Lumped:", hb.discover(DATA / "severn" / "54057.csv", latitude=51.95, **options))
+
+
 def main():
+    warnings.simplefilter(*QUIET)
+    studies = {study.__name__: study for study in (efforts, rain, glaciers, snow, severn)}
     parser = argparse.ArgumentParser(description=__doc__)
-    sets = ("us", "europe", "development", "swiss-development", "efforts", "hourly")
+    sets = ("us", "europe", "development", "swiss-development", "hourly", *studies)
     parser.add_argument("cases", choices=sets)
     parser.add_argument("--flow", choices=FLOWS, default="all", help="how much of it calibrates")
     for name in ("--effort", "--objective", "--prior"):
@@ -175,8 +254,8 @@ def main():
     name, flow, workers, out, save = map(settings.pop, ("cases", "flow", "workers", "out", "save"))
     if name == "hourly":
         return hourly(settings)
-    if name == "efforts":
-        return efforts(settings, workers)
+    if name in studies:
+        return studies[name](settings, workers)
     work = partial(scored, settings=settings | FLOWS[flow], save=save)
     rows = table(work, cases(name), workers).set_index("id")
     if out:

@@ -91,6 +91,7 @@ def test_the_reference_pages_are_current():
 
 
 PAGES = ("tutorial", "extending", "models", "regional", "forecast", "scenario", "extremes", "fill")
+PAGES += ("rain", "mountains", "rivers")
 
 
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])

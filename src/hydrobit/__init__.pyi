@@ -18,6 +18,7 @@ from .records import example as example
 from .records import inspect as inspect
 from .records import read as read
 from .regional.learning import learn as learn
+from .results.network import Network as Network
 from .results.result import Result as Result
 from .results.result import load as load
 from .scores import Predictive as Predictive
@@ -29,6 +30,7 @@ from .uses.fit import calibrate as calibrate
 from .uses.fit import discover as discover
 from .uses.forecast import forecast as forecast
 from .uses.hindcast import hindcast as hindcast
+from .uses.network import network as network
 from .uses.scenario import Scenario as Scenario
 from .uses.scenario import scenario as scenario
 from .uses.simulate import run as run

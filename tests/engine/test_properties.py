@@ -2,6 +2,7 @@
 
 import platform
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pytest
@@ -12,11 +13,13 @@ from hydrobit.engine.compiled import compiled
 from hydrobit.engine.compiler import jit, kernel
 from hydrobit.engine.compiler.ir import Code
 from hydrobit.engine.inputs import inputs_of
+from hydrobit.fitting.adaptation import RISES
 from hydrobit.fitting.space import Space
 from hydrobit.models.elements import BUILT_IN
 from hydrobit.models.equations import resolve
 from hydrobit.models.named import NAMED
 from hydrobit.models.wiring import wire
+from hydrobit.records.variables import numbered
 
 VARIANTS = [
     f"{name}({option})"
@@ -24,11 +27,16 @@ VARIANTS = [
     for option in ("", *element.options)
     if "left" not in resolve(element).inputs and name != "zones"
 ]
+FACTS = dict(zip(RISES, range(-720, 721, 360), strict=True)) | {"glacier": 0.3, "thickness": 0.5}
+FACTS |= {"usual_range": 9} | {numbered("area", n): 0.15 for n in range(1, 7)}
 TREES = [
     *NAMED,
     "M04 * 0.7 + (M08 - E)",
     "M01 / M09",
     "zones(heights=[300, 1200, 2500], areas=[5, 3, 1])[snow(undercatch) > soil > lag] > M08",
+    "snow(hypsometry, rain, retention, glacier) > M04",
+    "snow(bands, sliding) > M04",
+    "late(hours) > gauges(second, third) > M04 > reach(second, floodplain)",
 ]
 
 
@@ -52,8 +60,18 @@ def stormy(weather, seed):
     return record
 
 
+def with_all_inputs(record, seed):
+    """With further gauges, a daily range, and snow that is deep enough to slide."""
+    record.data.iloc[20, [0, 2]] = 1900, -20
+    for n, kind in product(range(1, 7), ("precipitation", "upstream")):
+        record.data[numbered(kind, n)] = np.roll(record.precipitation, n - 1)
+    half = np.random.default_rng(seed).uniform(0, 9, len(record))
+    record.data["tmin"], record.data["tmax"] = record.temperature - half, record.temperature + half
+    return record
+
+
 def sets_of(model, seed, count):
-    space = Space(model, 1.0, {}, (200, 2000))
+    space = Space(model, 1.0, {}, FACTS)
     points = np.random.default_rng(seed).random((count, len(space)))
     points[::2] = points[::2].round()  # Corners of the ranges.
     return space.values(points)
@@ -100,7 +118,9 @@ def check(model, record, seed, target):
 @pytest.mark.parametrize("text", VARIANTS + TREES)
 def test_every_element_and_named_model(text, weather):
     seed = sum(text.encode())
-    check(hb.model(text), stormy(weather, seed), seed, jit.host())
+    model, record = hb.model(text), stormy(weather, seed)
+    further = wire(model).weather - {*record.data} or "glacier" in text or "sliding" in text
+    check(model, with_all_inputs(record, seed) if further else record, seed, jit.host())
 
 
 @pytest.mark.parametrize("target", ["host", "haswell", "x86-64"])

@@ -57,6 +57,22 @@ def check(model, language, data):
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
+def test_gauges_ice_and_a_reach(language, weather, tmp_path):
+    table = pd.read_csv(weather("6h"), index_col="date")
+    table.iloc[20, :2] = -20, 1900
+    further = dict.fromkeys(["precipitation_2", "upstream", "upstream_2"], table.precipitation)
+    table = table.assign(**{name: np.roll(v, len(name)) / 30 for name, v in further.items()})
+    table.assign(tmin=table.temperature - 2, tmax=table.temperature + table.pet).to_csv(
+        data := tmp_path / "data.csv"
+    )
+    model = (
+        "late(hours) > gauges(second) > evaporation(range) > snow(bands, glacier, melt_point=-6)"
+        " > zones(heights=[0, 900])[snow(sliding)] > M04 > reach(second, floodplain, bankfull=0.3)"
+    )
+    check(filled(model), language, data)
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
 @pytest.mark.parametrize(
     "model",
     [

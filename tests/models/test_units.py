@@ -14,6 +14,7 @@ from hydrobit.models.formula import parse
 BASES = symengine.symbols("mm d K")
 FLUX, PURE = "mm/d", np.zeros(3)
 INPUTS = {"temperature": "°C", "summer": "-", "autumn": "-", "rise": "m"}
+INPUTS |= {"tmin": "°C", "tmax": "°C"}
 
 
 def powers(unit):

@@ -52,7 +52,7 @@ SAMPLES = {
     "01234567.dly": (
         "1948 930    4.0000    0.6000    0.2500    3.0000   -1.0000\n"
         "194810 1    2.0000    0.5000  -99.0000    5.0000    1.0000\n",
-        WEATHER | {"pet": [0.6, 0.5], "discharge": [0.25, np.nan]},
+        WEATHER | {"pet": [0.6, 0.5], "discharge": [0.25, np.nan], "tmin": [-1, 1], "tmax": [3, 5]},
     ),
     "camels_01234567.csv": (CARAVAN, WEATHER | {"pet": [1, 2], "discharge": [0.5, np.nan]}),
     "CAMELS_GB_hydromet_timeseries_1001_19701001-20150930.csv": (

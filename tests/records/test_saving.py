@@ -279,6 +279,8 @@ def test_named_columns_and_temperature_extremes(save):
         "precipitation": [4, 2],
         "temperature": [2, 1.5],
         "discharge": [1, 2],
+        "tmin": [-2, 0],
+        "tmax": [6, 3],
     }
     with pytest.raises(hb.InputError, match=r"no column 'c'.*'when', 'a'"):
         hb.read(path, pet="c")

@@ -85,7 +85,7 @@ def test_terms_that_remove_water_are_added_up(river):
         found = hb.calibrate(
             "precipitation > M04 > exchange > exchange", river, effort="quick", fixed=fixed
         )
-    losses = unseen_water(found.summary["water_balance"])[1]
+    losses = unseen_water(found.summary["water_balance"], found.model)[1]
     flow = found.simulation["simulated"].sum() / river.precipitation.sum()
     assert sum(losses.values()) == pytest.approx(flow / 0.8 / 0.78 - flow)
 

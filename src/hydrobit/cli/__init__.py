@@ -38,6 +38,7 @@ _COMMANDS = [
     ("compare", "compare"),
     ("export", "export"),
     ("batch", "batch"),
+    ("network", "network"),
     ("learn", "learn"),
 ]
 for place, (module, name) in enumerate(_COMMANDS):

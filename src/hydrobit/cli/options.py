@@ -82,6 +82,7 @@ _TYPED_AS: dict[Any, tuple[Any, Callable[..., Any] | None]] = {
     Name | None: (str, None),
     Names | None: (str, None),
     Names: (_REPEATED, None),
+    "inflow_area": (str, None),
     "missing": (_REPEATED, None),
     "where": (_REPEATED, partial(_by_name, "COLUMN=VALUE", lambda value, _: value)),
     "start": (_REPEATED, None),

@@ -29,9 +29,9 @@ def simulate(
     Parameters
     ----------
     model
-        A name, a model.toml, a result folder, or a structure typed as one line.
+        A name, a model.toml, a result's or a network's folder, or a structure typed as one line.
     files
-        The weather. Discharge is not needed.
+        The weather, by default a result's own. Discharge is not needed. A network takes a manifest.
     out
         The CSV file to write.
     values
@@ -54,6 +54,7 @@ def simulate(
         Replace a file that hydrobit did not write, or that was changed since.
     """
     from hydrobit.models.source import model_file
+    from hydrobit.results.network import is_network
     from hydrobit.runtime.files import to_csv
     from hydrobit.runtime.outputs import Outputs
     from hydrobit.uses import simulate as running
@@ -62,8 +63,18 @@ def simulate(
     if ensemble and (values or from_state or save_state):
         option = "--members" if members else "--ensemble"
         raise InputError(f"{option} runs the saved models. Leave out --set and the state options.")
-    data, parameters = data_of(files, options), assigned(values)
-    inputs = [*data, *running.source_files(model), model_file(options.get("elements"))]
+    data = data_of(files, options) if files or "example" in options else None
+    parameters = assigned(values)
+    if is_network(model):
+        if values or details or members or from_state or save_state:
+            raise InputError("A network gives its gauges' flows. Of the rest, it takes --ensemble.")
+        own = (file for file in Path(model).rglob("*") if file.is_file())
+        target = Outputs.of_file(out, force, [*files, *own])
+        flows = running.along_river(
+            model, data, ensemble=ensemble, cold=cold, flow_unit=flow_unit, **options
+        )
+        return target.write({out.name: to_csv(flows, index=True)})
+    inputs = [*(data or ()), *running.source_files(model), model_file(options.get("elements"))]
     flow_file = Outputs.of_file(out, force, [*inputs, from_state, save_state])
     state_file = Outputs.of_file(save_state, force, inputs) if save_state else None
     if details or from_state or save_state:

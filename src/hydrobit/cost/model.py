@@ -46,7 +46,7 @@ def step_cost(model: Model, step_days: float = 1.0) -> dict[str, int]:
         words += len(equations.parameters) + len(equations.inputs) + len(equations.outputs)
         words += 2 * len(equations.initial)
         for lag in equations.lags.values():
-            taps = math.ceil(values[stage.names[lag.time]] * lag.span / step_days)
+            taps = math.ceil(values[stage.names[lag.time]] * lag.span / step_days) + lag.steps
             operations += 2 * taps
             words += 3 * taps
     return {"operations": operations, "memory_bits": WORD_BITS * words}

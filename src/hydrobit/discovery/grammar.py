@@ -2,17 +2,17 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
-from hydrobit.discovery.moves import Moves, altered, with_option
+from hydrobit.discovery.moves import Moves
 from hydrobit.errors import unknown
-from hydrobit.fitting.adaptation import with_pet_fallback
-from hydrobit.models.element import STREAMS, Element, Role
+from hydrobit.fitting.adaptation import RISES, Facts, adapted, ignores_heights
+from hydrobit.models.element import STREAMS, Element, Option, Role
 from hydrobit.models.equations import resolve
 from hydrobit.models.library import Library
 from hydrobit.models.model import Model
-from hydrobit.models.tree import Chain, Part, part, rebuild, walk
+from hydrobit.models.tree import Chain, Part, altered, part, rebuild, walk
 from hydrobit.models.wiring import wire
 
 
@@ -48,7 +48,12 @@ def meaningful(chain: Chain) -> bool:
     if any(count > (2 if element.prefixed else 1) for element, count in uses.items()):
         return False
     # Two terms that add or remove unseen water could cancel, and mean nothing.
-    unseen = [n for item in parts for n in item.equations.signs if n != "evaporation"]
+    unseen = [
+        name
+        for item in parts
+        for name in item.equations.signs
+        if name != "evaporation" and name not in item.element.sources
+    ]
     evaporates = any(
         item.element.storages and "evaporation" in item.equations.losses for item in parts
     )
@@ -70,10 +75,6 @@ def _idle(item: Part) -> bool:
     return not filled
 
 
-def _needs_heights(element: Element, *options: str) -> bool:
-    return any(p.given for p in resolve(element, options).parameters.values())
-
-
 @dataclass(frozen=True)
 class Grammar:
     library: Library
@@ -81,7 +82,7 @@ class Grammar:
     require: tuple[str, ...] = ()
     """Elements, or options written like `snow(bands)`, that every tree has."""
     forbid: tuple[str, ...] = ()
-    heights_known: bool = False
+    facts: Facts = field(default_factory=dict)
     max_parameters: int = 36
     max_parts: int = 16
 
@@ -93,19 +94,50 @@ class Grammar:
 
     @cached_property
     def moves(self) -> Moves:
-        def usable(name: str, searched: bool, stands_in_for: str) -> bool:
-            return name in self.require or (searched and stands_in_for not in self.weather)
+        def usable(name: str, it: Element | Option) -> bool:
+            called = it.called_for_by in self._known or not it.called_for_by
+            # An element that needs nothing more may serve without its call.
+            called |= isinstance(it, Element) and not it.inputs
+            return name in self.require or (
+                it.searched and called and it.stands_in_for not in self.weather
+            )
 
         return Moves(
             {
                 e: [
-                    n
-                    for n, o in e.options.items()
-                    if usable(f"{e.name}({n})", o.searched, o.stands_in_for)
+                    name
+                    for name, option in e.options.items()
+                    if usable(f"{e.name}({name})", option)
                 ]
                 for e in self.library.values()
-                if usable(e.name, e.searched, e.stands_in_for)
+                if usable(e.name, e)
             }
+        )
+
+    @cached_property
+    def _known(self) -> frozenset[str]:
+        return self.weather.union(self.facts)
+
+    @cached_property
+    def _bound(self) -> dict[Element, set[str]]:
+        """For each element, the options that the catchment calls for and no edit may drop."""
+        bound = {}
+        for element in self.library.values():
+            called = {
+                option.group or name: name
+                for name, option in element.options.items()
+                if option.called_for_by in self._known and not option.searched
+            }
+            bound[element] = set(called.values())
+        return bound
+
+    def _heeds_the_catchment(self, model: Model, parts: list[Part]) -> bool:
+        elements = {item.element for item in parts}
+        called = (e for e in self._bound if e.called_for_by in self._known)
+        return (
+            all(self._bound.get(item.element, set()) <= {*item.options} for item in parts)
+            and all(e in elements for e in called if not e.searched)
+            and not (RISES[0] in self.facts and ignores_heights(model.chain))
         )
 
     def allows(self, model: Model) -> bool:
@@ -116,12 +148,7 @@ class Grammar:
         parts = list(walk(model.chain))
         if len(parts) > self.max_parts or not meaningful(model.chain):
             return math.inf
-        if not wire(model).weather <= self.weather:
-            return math.inf
-        if self.heights_known and any(
-            item.element.role is Role.SNOW and not _needs_heights(item.element, *item.options)
-            for item in parts
-        ):
+        if not (wire(model).weather <= self.weather and self._heeds_the_catchment(model, parts)):
             return math.inf
         features = {name for item in parts for name in item.features}
         faults = sum(name not in features for name in self.require)
@@ -131,7 +158,7 @@ class Grammar:
         return faults + min(max(size - self.max_parameters, 0), 60) / 64
 
     def adapted(self, model: Model) -> Model:
-        """The model with known heights, and without what needs a series that the data lack."""
+        """With what the catchment calls for, and without what needs a series that it lacks."""
 
         def adapt(item: Part) -> Part:
             for element in self.library.values():
@@ -141,12 +168,9 @@ class Grammar:
             for option in item.options:
                 if {*resolve(item.element, (option,)).inputs} - {*STREAMS} - self.weather:
                     item = altered(item, [name for name in item.options if name != option])
-            for option in item.element.options if self.heights_known else ():
-                if _needs_heights(item.element, option):
-                    return with_option(item, option)
             return item
 
-        return with_pet_fallback(Model(rebuild(model.chain, adapt)), self.weather)
+        return adapted(Model(rebuild(model.chain, adapt)), self.weather, self.facts, trial=True)
 
     def repaired(self, model: Model) -> Model | None:
         """The model after the fewest edits that make it meet the user's conditions, if any do."""

@@ -1,13 +1,13 @@
 """The edits that make one tree from another. They keep as many parameter values as they can."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from random import Random
 
 from hydrobit.models.element import Element, Role
 from hydrobit.models.elements.routing import SPLIT
 from hydrobit.models.model import Model
-from hydrobit.models.tree import Chain, Part, part, to_text, walk
+from hydrobit.models.tree import Chain, Part, altered, part, stage_of, to_text, walk, with_option
 
 Edit = Callable[[Chain], Chain]
 WEIGHTS = {"add": 9, "option": 7, "remove": 1.5, "swap": 2, "branch": 1.5, "rewire": 1, "cross": 3}
@@ -25,25 +25,6 @@ def _chains(chain: Chain) -> Iterator[tuple[Chain, Edit]]:
                     return (*chain[:i], altered(chain[i], branches=branches), *chain[i + 1 :])
 
                 yield inner, outer
-
-
-def altered(
-    item: Part, options: Sequence[str] | None = None, branches: Sequence[Chain] | None = None
-) -> Part:
-    """The part with other options or branches. Branches are added or dropped to fit."""
-    chosen = item.options if options is None else tuple(options)
-    empty = item if item.zones else part(item.element, chosen)
-    count, parameters = len(empty.branches), empty.equations.parameters
-    kept = (*(item.branches if branches is None else branches), *[()] * count)[:count]
-    values = {n: v for n, v in item.values if parameters.get(n) == item.equations.parameters[n]}
-    return part(item.element, chosen, kept, values, item.zones)
-
-
-def with_option(item: Part, option: str) -> Part:
-    options = item.element.options
-    group = options[option].group
-    others = [name for name in item.options if not group or options[name].group != group]
-    return altered(item, [*others, option])
 
 
 def reductions(model: Model) -> Iterator[tuple[str, Model]]:
@@ -91,7 +72,7 @@ class Moves:
             for gap in range(len(chain) + 1):
                 before, after = [
                     _last_role(chain[:gap]),
-                    *map(_stage, chain[gap : gap + 1]),
+                    *map(stage_of, chain[gap : gap + 1]),
                     Role.CHANNEL,
                 ][:2]
                 place = labels[id(chain[gap - 1])] if gap else "the start"
@@ -177,18 +158,14 @@ class Moves:
         return item
 
 
-def _stage(item: Part) -> Role:
-    return Role.ROUTING if item.element.role is Role.JUNCTION else item.element.role
-
-
 def _last_role(chain: Chain) -> Role:
-    return max(map(_stage, walk(chain)), default=min(Role))
+    return max(map(stage_of, walk(chain)), default=min(Role))
 
 
 def _crossed(chain: Chain, mate: Chain, rng: Random) -> Model:
     """The parent with the mate's parts for a range of roles."""
     low, high = sorted(rng.sample(range(min(Role), Role.CHANNEL + 2), 2))
 
-    taken = [altered(item) for item in mate if low <= _stage(item) < high]
-    before = [item for item in chain if _stage(item) < low]
-    return Model((*before, *taken, *(item for item in chain if _stage(item) >= high)))
+    taken = [altered(item) for item in mate if low <= stage_of(item) < high]
+    before = [item for item in chain if stage_of(item) < low]
+    return Model((*before, *taken, *(item for item in chain if stage_of(item) >= high)))

@@ -16,15 +16,16 @@ from hydrobit.discovery.paper.function_set import SuperflexLibrary
 from hydrobit.discovery.paper.programming import GeneticProgramming
 from hydrobit.discovery.selection import Selection, description_bits, ranked
 from hydrobit.errors import InputError, unknown
-from hydrobit.fitting.adaptation import with_pet_fallback
+from hydrobit.fitting.adaptation import adapted
 from hydrobit.fitting.calibration import calibrated
 from hydrobit.fitting.effort import EFFORTS, POLISH, REFIT, Budget, Effort
 from hydrobit.fitting.fitter import Fitter, History
 from hydrobit.fitting.local_search import fit
 from hydrobit.fitting.problem import Candidate, Problem
 from hydrobit.fitting.settings import Settings
+from hydrobit.models.element import Element, Option
 from hydrobit.models.model import Model, parse_model
-from hydrobit.models.named import RIVALS
+from hydrobit.models.named import FAMILIES, RIVALS
 
 LEAD_IN_DAYS = 730
 """The open search starts its runs this long before calibration."""
@@ -37,15 +38,27 @@ def _starts(settings: Settings) -> list[Model]:
     return cast(list[Model], settings["start"])
 
 
+def _parameters(element: Element) -> list[str]:
+    parts: list[Element | Option] = [element, *element.options.values()]
+    return [name for one in parts for name in one.parameters]
+
+
 def grammar_of(problem: Problem, settings: Settings) -> Grammar:
     return Grammar(
         problem.library,
         frozenset(problem.inputs.series),
         tuple(settings["require"]),
         tuple(settings["forbid"]),
-        bool(settings["hypsometry"]),
-        settings["max_parameters"] or Grammar.max_parameters,
+        problem.facts,
+        settings["max_parameters"] or Grammar.max_parameters + _called_for(problem),
     )
+
+
+def _called_for(problem: Problem) -> int:
+    """The parameters that the catchment's further series and facts add to a family."""
+    plain = parse_model(FAMILIES[0])
+    full = adapted(plain, problem.inputs.series, problem.facts, trial=True)
+    return max(len(problem.space(full)) - len(problem.space(plain)), 0)
 
 
 def check(problem: Problem, settings: Settings) -> None:
@@ -63,7 +76,9 @@ def check(problem: Problem, settings: Settings) -> None:
                 f"--start {start.title} breaks --require, --forbid or --max-parameters."
             )
         for e in problem.library.values():
-            names += [f"{e.name}_{name}" if e.prefixed else name for name in e.parameters]
+            names += [f"{e.name}_{name}" if e.prefixed else name for name in _parameters(e)]
+    elif further := [n for n in ("precipitation_2", "upstream") if n in problem.inputs.series]:
+        raise InputError(f"The paper's library cannot use {further[0]}. Leave out --library.")
     for name in problem.ranges.keys() - set(names):
         raise unknown("parameter", name, dict.fromkeys(names))
 
@@ -125,7 +140,7 @@ def _with_rivals(problem: Problem, settings: Settings, fitter: Fitter) -> Select
         EFFORTS[settings["effort"]],
         replace(problem, prior=None),
     )
-    named = (with_pet_fallback(parse_model(name), grammar.weather) for name in RIVALS)
+    named = (problem.adapted(parse_model(name)) for name in RIVALS)
     apart = replace(fitter, history=History(), progress=Fitter.progress)
     fits = []
     for model in filter(grammar.allows, named):

@@ -2,7 +2,7 @@
 
 import ctypes
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -64,7 +64,7 @@ class CompiledModel:
         )
         columns = list(model.definitions)
         self._lags = {
-            pending_key(stage.label, name): (columns.index(stage.names[lag.time]), lag.span)
+            pending_key(stage.label, name): (columns.index(stage.names[lag.time]), lag)
             for stage in self.wiring.stages
             for name, lag in stage.equations.lags.items()
         }
@@ -122,15 +122,33 @@ class CompiledModel:
             dict(zip(outputs, results[:, :, :sets], strict=True)), layout, blocks, sets
         )
 
+    def totals(
+        self, names: Sequence[str], parameters: Array, inputs: Inputs, state: State | None = None
+    ) -> list[Array]:
+        """Each of these totals over the catchment, or plain outputs, as [time, set]."""
+        parts = [self.wiring.totals.get(name, {name: 1}) for name in names]
+        outputs = tuple(output for areas in parts for output in areas)
+        series = self.run(parameters, inputs, state=state, outputs=outputs).series
+        found = []
+        for areas in parts:
+            terms = [
+                series[name] if area == 1 else area * series[name] for name, area in areas.items()
+            ]
+            total, *rest = terms or [np.zeros((len(inputs), len(parameters)), self.dtype)]
+            for term in rest:
+                total += term
+            found.append(total)
+        return found
+
     def _taps(self, parameters: Array, inputs: Inputs, state: State | None) -> tuple[int, ...]:
         """The steps that each lag's longest unit hydrograph lasts, or its saved one."""
         longest = parameters.max(axis=0).tolist() if self._lags else []
         return tuple(
             max(
-                math.ceil(longest[column] * span / inputs.step_days * 1.00001),
+                lag.taps(longest[column], inputs.step_days),
                 np.shape(state[key])[0] if state else 1,
             )
-            for key, (column, span) in self._lags.items()
+            for key, (column, lag) in self._lags.items()
         )
 
     def _source(self, source: object, inputs: Inputs, width: int) -> Array:

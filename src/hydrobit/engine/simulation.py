@@ -21,7 +21,8 @@ class Run:
     """One simulation in full."""
 
     details: pd.DataFrame
-    """`simulated`, then every flux in mm per step and every storage in mm at the step's end."""
+    """`simulated`, then every flux in mm per step and every storage in mm at the step's end.
+    `swe` is all the snow."""
     state: Snapshot
     """The state after the last step. `state.save(path)` writes it for `from_state`."""
     balance: dict[str, float]
@@ -98,6 +99,14 @@ def state_after(model: Model, lead_in: Record | None, sets: Array) -> State | No
     return compiled(model, len(sets)).run(sets, inputs_of(lead_in), outputs=(), workers=None).state
 
 
+def with_first_ice(model: Model, state: State, inputs: Inputs) -> State:
+    """The state with as much ice as at the start. Ice never settles, so no spin-up may melt it."""
+    if not (names := wire(model).totals["ice"]):
+        return state
+    fresh = compiled(model, 1).run(parameter_sets(model), inputs.part(0, 0)).state
+    return {**state, **{name: fresh[name] for name in names}}
+
+
 def _possible(model: Model, discharge: Array) -> Array:
     # In built-in elements no flow is negative, and what is not finite stays to the last row.
     if not np.isfinite(shown := discharge if model.own_elements else discharge[-1]).all():
@@ -124,8 +133,15 @@ def run(model: Model, record: Record, sets: Array, state: State | None = None) -
             details[name] = details.get(name, 0) + stage.area * details[f"{stage.label}_{own}"]
         for own, sign in equations.signs.items():
             balance[f"{stage.part}_{own}"] = sign * float(details[f"{stage.part}_{own}"].sum())
-        for name in (f"{stage.label}_{own}" for own in equations.storages):
-            stored += stage.area * (details[name][-1] - np.asarray(initial[name]).item())
+        for own in equations.storages:
+            name = f"{stage.label}_{own}"
+            change = stage.area * float(details[name][-1] - np.asarray(initial[name]).item())
+            if own in stage.element.sources:
+                balance[f"{stage.part}_{own}"] = balance.get(f"{stage.part}_{own}", 0) - change
+            else:
+                stored += change
+    if packs := wiring.totals["swe"]:
+        details["swe"] = np.sum([area * details[name] for name, area in packs.items()], axis=0)
     balance |= {"discharge": -float(details["simulated"].sum()), "storage": -float(stored)}
     balance["residual"] = sum(balance.values())
     final = {name: value[..., 0].tolist() for name, value in whole.state.items()}

@@ -43,7 +43,7 @@ def _typeset(formula: Expression) -> str:
 
 
 def _lag_lines(name: str, lag: Lag) -> list[str]:
-    length = _typeset(parse(f"{lag.span} * {lag.time}"))
+    length = _typeset(parse(lag.length))
     curve, source = rf"F_{{{symbol(name)}}}", symbol(lag.source)
     arrived = [rf"{curve}\left(\frac{{{k}\,\Delta t}}{{{length}}}\right)" for k in ("(k + 1)", "k")]
     return [
@@ -75,7 +75,7 @@ def _lines(equations: Equations) -> tuple[str, ...]:
         if isinstance(formula, Lag):
             return _lag_lines(name, formula)
         if name not in banded:
-            if count and name in (*equations.outflows, *equations.losses, *equations.gains):
+            if f"{name}1" in banded:
                 return [rf"{symbol(name)} = \sum_{{i=1}}^{{{count}}} {symbol(f'{name}@i')}"]
             return [f"{symbol(name)}{mark} = {_typeset(formula)}"]
         stem, band = banded[name]

@@ -6,8 +6,8 @@ from typing import Any
 
 from hydrobit.export.printing import Names, PythonPrinter
 from hydrobit.models.element import SEASONS, Lag
-from hydrobit.models.equations import Equations, names_in
-from hydrobit.models.formula import parse
+from hydrobit.models.equations import Equations
+from hydrobit.models.formula import names_in, parse
 from hydrobit.models.model import Model
 from hydrobit.models.wiring import Stream, wire
 from hydrobit.records.variables import VARIABLES, variable
@@ -102,7 +102,7 @@ def _routine(
     share = scope.new("t")
     for word, lag in equations.lags.items():
         arrived = kind(names | {"t": share})(parse(lag.arrived))
-        length = show(parse(lag.time) * lag.span)
+        length = show(parse(lag.length))
         routine.delays.append(Delay(delays[word], length, share, arrived))
 
     final = names
@@ -145,7 +145,7 @@ def program(model: Model, printer: type[PythonPrinter]) -> dict[str, Any]:
     """What the templates need: a routine for each kind of stage, and a call for each stage."""
     wiring, members = wire(model), Names()
     scope = Names(["dt", "flow", "first_day", "weather", *SEASONS])
-    declared = [name for name, known in VARIABLES.items() if not known.is_observation]
+    declared = [n for n, known in VARIABLES.items() if not (known.is_observation or known.spare)]
     arguments = {n: scope.new(n) for n in dict.fromkeys([*declared, *sorted(wiring.weather)])}
     streams: dict[Stream, str] = {name: name for name in SEASONS}
     streams.update(arguments.items())

@@ -8,10 +8,13 @@ import numpy as np
 
 from hydrobit.engine.compiled import compiled
 from hydrobit.engine.inputs import Array, Inputs, inputs_of
+from hydrobit.errors import InputError
+from hydrobit.fitting.adaptation import Facts, adapted
 from hydrobit.fitting.prior import Gaussian, Prior
 from hydrobit.fitting.space import Ranges, Space
 from hydrobit.models.library import Library
 from hydrobit.models.model import Model, parse_model
+from hydrobit.models.named import NAMED
 from hydrobit.records import Record
 from hydrobit.runtime.runner import stop_if_abandoned
 from hydrobit.scores import Objective, Observed, Pair, objective
@@ -24,10 +27,14 @@ LANES = 32
 """Sets in a block: enough for the derivatives of a large model in one run."""
 SURROGATE_OBJECTIVE = objective("nse=0.5,sqrt_nse=0.5")
 """Leads the way for objectives that are not sums of squares."""
+_PLAIN = objective("nse")
 SPELL_DAYS = 18
 """A model's errors persist, so a spell of this length tells about as much as one observation.
 Shorter steps also show the shape of each flood, so an hourly spell lasts 8 days."""
 FLOOR_OBSERVATIONS = 3
+FURTHER_SHARES = {"swe": 0.4, "evaporation": 0.4}
+"""The weight of 1 - NSE of each further observation, beside the objective for discharge."""
+MIN_FURTHER = 10
 EXACT = 3e-4
 """An RMSE under this share of the mean flow is a perfect fit, as far as single precision tells."""
 
@@ -62,7 +69,7 @@ class Candidate:
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """Observations of one of a model's outputs, in the last rows of the inputs."""
+    """Observations of one of a model's totals, in the last rows of the inputs."""
 
     output: str
     observed: Observed
@@ -88,18 +95,38 @@ class Problem:
     """The discharge comes first."""
     objective: Objective
     ranges: Ranges = field(default_factory=dict)
-    heights: tuple[float, ...] = ()
-    """The catchment's elevations at equal steps of area."""
+    facts: Facts = field(default_factory=dict)
     library: Library = field(default_factory=Library)
     prior: Prior | None = None
 
     @classmethod
     def from_record(cls, record: Record, calibration: Array, goal: Objective, **more: Any) -> Self:
-        """The problem of fitting the discharge of the rows where `calibration` is true."""
-        flows = np.where(calibration, record.data["discharge"].to_numpy(float), np.nan)
+        """The problem of fitting what is observed in the rows where `calibration` is true."""
+        step, table = record.step_days, record.data
+        flows = np.where(calibration, table["discharge"].to_numpy(float), np.nan)
         first, last = np.flatnonzero(~np.isnan(flows))[[0, -1]]
-        target = Target("discharge", Observed(flows[first : last + 1], record.step_days))
-        return cls(inputs_of(record).part(0, last + 1), (target,), goal, **more)
+        targets = [Target("discharge", Observed(flows[first : last + 1], step))]
+        for name in (name for name in FURTHER_SHARES if f"observed_{name}" in table):
+            values = np.where(calibration, table[f"observed_{name}"], np.nan)[: last + 1]
+            if len(set(known := values[~np.isnan(values)])) < 2 or len(known) < MIN_FURTHER:
+                raise InputError(
+                    f"--observed {name} needs {MIN_FURTHER} values in calibration, not all "
+                    f"equal, and has {len(known)}. Choose another --calibration."
+                )
+            observed = Observed(values[int(np.isnan(values).argmin()) :], step)
+            targets.append(Target(name, observed, FURTHER_SHARES[name]))
+        return cls(inputs_of(record).part(0, last + 1), tuple(targets), goal, **more)
+
+    def adapted(self, model: Model) -> Model:
+        return adapted(model, self.inputs.series, self.facts)
+
+    def name_of(self, model: Model) -> str | None:
+        """Its name, also where it is a named model that was adapted to this catchment."""
+        return model.name or self._names.get(model.structure)
+
+    @lazy
+    def _names(self) -> dict[str, str]:
+        return {self.adapted(parse_model(name)).structure: name for name in NAMED}
 
     def with_prior(self, learnt: "LearntPrior", record: Record) -> Self:
         return replace(self, prior=Prior.of(learnt, self.inputs, record))
@@ -125,7 +152,7 @@ class Problem:
         return FLOOR_OBSERVATIONS / self.observed.n if self.prior and self.objective.squares else 0
 
     def space(self, model: Model) -> Space:
-        return Space(model, self.inputs.step_days, self.ranges, self.heights)
+        return Space(model, self.inputs.step_days, self.ranges, self.facts)
 
     def belief(self, space: Space) -> Gaussian | None:
         """The prior over a space. It is kept with the space, since each block needs it."""
@@ -135,6 +162,8 @@ class Problem:
 
     def with_lead_in(self, days: float) -> "Problem":
         """The same problem, with the simulation starting at most `days` before it is scored."""
+        if "glacier" in self.facts:  # Ice never forgets its start.
+            return self
         scored = max(len(target.observed.series) for target in self.targets)
         first = len(self.inputs) - scored - round(days / self.inputs.step_days)
         return (
@@ -145,10 +174,10 @@ class Problem:
         """For each target, the scored rows [time, set] in single precision."""
         stop_if_abandoned()
         engine = compiled(model, lanes, self.inputs.least_precision)
-        series = engine.run(sets, self.inputs, outputs=tuple(t.output for t in self.targets)).series
+        totals = engine.totals([target.output for target in self.targets], sets, self.inputs)
         return [
-            series[target.output][-len(target.observed.series) :].astype(np.float32, copy=False)
-            for target in self.targets
+            total[-len(target.observed.series) :].astype(np.float32, copy=False)
+            for target, total in zip(self.targets, totals, strict=True)
         ]
 
     def pairs(self, space: Space, points: Array, lanes: int = LANES) -> list[Pair]:
@@ -165,7 +194,8 @@ class Problem:
         """The objective, or else its surrogate, as sums of squares."""
         terms = []
         for number, target in enumerate(self.targets):
-            for kind, share in (self.objective.squares or SURROGATE_OBJECTIVE.squares).items():
+            leading = _PLAIN if number else self.objective
+            for kind, share in (leading.squares or SURROGATE_OBJECTIVE.squares).items():
                 goal = target.observed.transformed(kind, target.observed.values)
                 weights = target.weights.get(kind, np.ones(len(goal))) * share * target.share
                 weights = weights / len(goal) / goal.var()
@@ -175,8 +205,8 @@ class Problem:
     def misfit(self, pairs: Sequence[Pair]) -> Array:
         """The objective for each set, with the targets' weights."""
         if not any(target.weights for target in self.targets):
-            losses = zip(self.targets, map(self.objective.loss, pairs), strict=True)
-            return np.asarray(sum(target.share * loss for target, loss in losses))
+            further = zip(self.targets[1:], map(_PLAIN.loss, pairs[1:]), strict=True)
+            return self.objective.loss(pairs[0]) + sum(t.share * loss for t, loss in further)
         total = np.zeros(pairs[0].sets)
         for number, kind, goal, weights in self.squares:
             pair = pairs[number]

@@ -1,6 +1,6 @@
 """A structure's free parameters as a unit cube."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -25,29 +25,29 @@ def _ranged(parameter: Parameter, name: str, low: float, high: float) -> Paramet
     return replace(parameter, low=low, high=high)
 
 
-def _given(model: Model, heights: Sequence[float]) -> dict[str, float]:
-    """The height of each band of equal area above the mean, or else the model's own values."""
-    found = {name: value for name, value in model.parameters.items() if not heights}
-    for item, _, names in model.parts() if heights else ():
-        if bands := [names[own] for own, p in item.equations.parameters.items() if p.given]:
-            middles = np.quantile(heights, (np.arange(len(bands)) + 0.5) / len(bands))
-            found |= zip(bands, (middles - middles.mean()).round(9).tolist(), strict=True)
-    return found
+def _given(model: Model, facts: Mapping[str, float]) -> dict[str, float]:
+    """The model's own values, with the catchment's facts in place of those that are given."""
+    known = {names[own]: facts[own] for *_, names in model.parts() for own in names if own in facts}
+    return model.parameters | known
 
 
 class Space:
     def __init__(
-        self, model: Model, step_days: float, ranges: Ranges, heights: Sequence[float] = ()
+        self,
+        model: Model,
+        step_days: float,
+        ranges: Ranges,
+        facts: Mapping[str, float] | None = None,
     ) -> None:
         self.model, self.parameters = model, model.definitions
         for name, p in self.parameters.items():
             if name in ranges:
                 self.parameters[name] = _ranged(p, name, *ranges[name])
             elif p.given:
-                if (value := _given(model, heights).get(name)) is None:
+                if (value := _given(model, facts or {}).get(name)) is None:
                     raise InputError(
                         f"{name} is a fact of the catchment, and cannot be fitted. Give "
-                        "--hypsometry, or attributes such as elevation_10 to elevation_90."
+                        "--hypsometry, --attribute or --inflow-area."
                     )
                 self.parameters[name] = replace(p, low=value, high=value)
             elif p.duration:

@@ -11,8 +11,8 @@ import symengine
 from hydrobit.errors import InputError
 from hydrobit.models.element import Element, Lag, Option
 from hydrobit.models.elements import BUILT_IN
-from hydrobit.models.equations import Equations, names_in, resolve, with_imbalance
-from hydrobit.models.formula import CONSTANTS, Expression, parse
+from hydrobit.models.equations import Equations, resolve, with_imbalance
+from hydrobit.models.formula import CONSTANTS, Expression, names_in, parse
 from hydrobit.models.named import NAMED
 
 MAX_FORMULAS = 200
@@ -77,6 +77,8 @@ def _check_numbers(part: Element | Option) -> None:
     for name, lag in part.lags.items():
         if not (isinstance(lag.span, int | float) and 0 < lag.span <= MAX_SPAN):
             raise InputError(f"The span of the lag {name} must lie above 0, up to {MAX_SPAN}.")
+        if lag.steps not in range(MAX_SPAN):
+            raise InputError(f"The further steps of the lag {name} must lie under {MAX_SPAN}.")
         if names_in(arrived := parse(lag.arrived)) == {"t"}:
             shares = symengine.Lambdify([parse("t")], [arrived], backend="lambda")(
                 np.linspace(0, 0.99)

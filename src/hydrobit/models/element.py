@@ -19,7 +19,8 @@ STREAMS = ("inflow", "demand", "left", "right")
 class Role(IntEnum):
     """An element's place on the water's way. Along any path, roles never fall."""
 
-    TIMING = -1
+    TIMING = -2
+    GAUGES = -1
     PRECIPITATION = 0
     DEMAND = 1
     SNOW = 2
@@ -101,6 +102,17 @@ class Lag:
     """The share that has arrived when the share `t` of the length has passed."""
     time: str
     span: int = 1
+    steps: int = 0
+    """Time steps that it lasts beyond that."""
+
+    @property
+    def length(self) -> str:
+        """Its length in days, as a formula."""
+        return f"{self.span} * {self.time} + {self.steps} * dt"
+
+    def taps(self, time: float, step_days: float) -> int:
+        """The steps that it reaches, with a margin for single precision."""
+        return math.ceil((time * self.span / step_days + self.steps) * 1.00001)
 
 
 @dataclass(frozen=True)
@@ -117,11 +129,13 @@ class Option(_Declaration):
     gains: tuple[str, ...] = ()
     lags: Mapping[str, Lag] = field(default_factory=dict)
     bands: tuple[str, ...] = ()
-    """Repeat the element in bands of equal area, with `height` set to each of these."""
+    """Repeat the element in bands of equal area, with `height` set to each of these, and `rank`
+    to the share of the area up to the band's top."""
     searched: bool = True
     """Whether the open search may choose it."""
     processes: tuple[str, ...] = ()
     stands_in_for: str = ""
+    called_for_by: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,6 +181,12 @@ class Element(_Declaration):
     """Other elements whose work it does too. Forbidding one of them forbids this one."""
     stands_in_for: str = ""
     """A series whose lack it makes up for. Where the data have that, the search leaves it out."""
+    called_for_by: str = ""
+    """A series or a fact of the catchment. Where that is known, a fit adds the element. The
+    search may drop it again only if it is `searched`."""
+    sources: tuple[str, ...] = ()
+    """Gains and storages that supply real water, such as a gauged inflow or ice. They correct
+    nothing, and the balance lists each. A storage among them is one for all bands."""
     conserves_water: bool = True
     """If not, what it makes or loses is booked as `imbalance`. `register` finds that out."""
 

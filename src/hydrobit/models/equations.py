@@ -1,6 +1,6 @@
 """An element with its options chosen, as the symbolic equations that everything else reads."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from graphlib import CycleError, TopologicalSorter
@@ -8,8 +8,9 @@ from graphlib import CycleError, TopologicalSorter
 import symengine
 
 from hydrobit.errors import InputError
+from hydrobit.models.bands import PLACES, in_bands
 from hydrobit.models.element import SEASONS, STREAMS, Element, Lag, Option, Parameter
-from hydrobit.models.formula import Expression, parse
+from hydrobit.models.formula import Expression, names_in, needed, parse
 from hydrobit.records.variables import VARIABLES
 
 
@@ -87,7 +88,7 @@ class Equations:
         for name, formula in self.formulas.items():
             written = formula if isinstance(formula, Lag) else formula.xreplace(aliases)
             plain = not isinstance(written, Lag) and not written.args
-            if plain and name not in kept and self.banded.get(name, ("",))[0] != "height":
+            if plain and name not in kept and self.banded.get(name, ("",))[0] not in PLACES:
                 aliases[symengine.Symbol(name)] = written
             else:
                 formulas[name] = written
@@ -99,10 +100,10 @@ class Equations:
         lines = [f"{name} starts at {first}" for name, first in self.initial.items()]
         for name, formula in self.formulas.items():
             if isinstance(formula, Lag):
-                length = formula.time if formula.span == 1 else f"{formula.span}*{formula.time}"
+                length = parse("t") * parse(formula.length)
                 formula = (
                     f"{formula.source}, delayed so that {formula.arrived} has arrived "
-                    f"after t*{length} days"
+                    f"after {length} days"
                 )
             lines.append(f"{name} = {formula}")
         if self.implicit:
@@ -116,12 +117,6 @@ class Equations:
         for name in self.phases[2]:
             inlined[symengine.Symbol(name)] = self.formulas[name].xreplace(inlined)  # type: ignore[union-attr]
         return {name: parse(name).xreplace(inlined) for name in (*self.outflows, *self.losses)}
-
-
-def names_in(formula: Expression | Lag) -> set[str]:
-    if isinstance(formula, Lag):
-        return {formula.source, formula.time} | names_in(parse(formula.arrived)) - {"t"}
-    return {str(symbol) for symbol in formula.free_symbols}
 
 
 @cache
@@ -142,9 +137,10 @@ def resolve(element: Element, options: tuple[str, ...] = ()) -> Equations:
     updates = {name: parse(text) for name, text in element.updates.items()}
     storages, banded = list(element.storages), dict[str, tuple[str, int]]()
     if heights := tuple(height for option in chosen for height in option.bands):
-        tables = formulas, initial, updates
-        banded, (formulas, initial, updates) = _in_bands(heights, outflows + losses + gains, tables)
-        storages = [name for name in initial if banded[name][0] in storages]
+        banded, (formulas, initial, updates) = in_bands(
+            heights, outflows + losses + gains, element.sources, (formulas, initial, updates)
+        )
+        storages = [name for name in initial if banded.get(name, (name,))[0] in storages]
     if "evaporation" in losses:
         formulas.setdefault("unmet_demand", parse("max(demand - evaporation, 0)"))
     lags = {name: lag for name, lag in formulas.items() if isinstance(lag, Lag)}
@@ -160,7 +156,7 @@ def resolve(element: Element, options: tuple[str, ...] = ()) -> Equations:
         *formulas.keys() & {"unmet_demand"},
         *([*initial, "inflow"] if initial and not updates else []),
     ]
-    used = _needed(wanted, formulas, initial, updates)
+    used = needed(wanted, formulas, initial, updates)
     readable = [*STREAMS, *(n for n, v in VARIABLES.items() if not v.is_observation), *SEASONS]
     readable += [name for name in element.inputs if name not in readable]
     if missing := used - {*formulas, *initial, *parameters, *readable, "dt"}:
@@ -221,46 +217,12 @@ def _check_order(
 ) -> None:
     """Refuse formulas that need a value before it exists."""
     for state, first in initial.items():
-        if _needed(names_in(first), formulas) & {*readable, *initial}:
+        if needed(names_in(first), formulas) & {*readable, *initial}:
             raise InputError(f"In {name}, the start of {state} may depend on parameters only.")
-    if _needed(implicit_gains, formulas) & set(initial):
+    if needed(implicit_gains, formulas) & set(initial):
         raise InputError(f"In {name}, a gain depends on the storage. Give the store `updates`.")
     for lag in (formula for formula in formulas.values() if isinstance(formula, Lag)):
         if lag.time not in parameters:
             raise InputError(f"In {name}, a lag's time must be a parameter, unlike {lag.time}.")
     if taken := {*parameters, *formulas, *initial} & {*readable, "dt", "imbalance"}:
         raise InputError(f"{name} redefines {', '.join(sorted(taken))}. Choose other names.")
-
-
-def _needed(wanted: Iterable[str], *tables: Mapping[str, Expression]) -> set[str]:
-    used: set[str] = set()
-    waiting = list(wanted)
-    while waiting:
-        if (name := waiting.pop()) not in used:
-            used.add(name)
-            waiting += [n for table in tables if name in table for n in names_in(table[name])]
-    return used
-
-
-def _in_bands(
-    heights: tuple[str, ...], fluxes: tuple[str, ...], tables: tuple[dict[str, Expression], ...]
-) -> tuple[dict[str, tuple[str, int]], tuple[dict[str, Expression], ...]]:
-    """Number the states, and the formulas that depend on them or on height, once for each band.
-
-    Each band gets its share of the inflow, so storages and fluxes add up over the catchment.
-    """
-    formulas, initial, _ = tables
-    if any(isinstance(formula, Lag) for formula in formulas.values()):
-        raise InputError("An element with bands can have no lag. Run it in `zones` instead.")
-    formulas["area"] = symengine.Rational(1, len(heights))
-    varying, numbers = {"height", *initial}, range(1, len(heights) + 1)
-    local = {"height", *(n for n in (*formulas, *initial) if _needed([n], formulas) & varying)}
-    banded = tuple({n: f for n, f in table.items() if n not in local} for table in tables)
-    for band, height in zip(numbers, heights, strict=True):
-        renamed = {symengine.Symbol(name): symengine.Symbol(f"{name}{band}") for name in local}
-        for table, source in zip(banded, tables, strict=True):
-            table |= {f"{n}{band}": f.xreplace(renamed) for n, f in source.items() if n in local}
-        banded[0][f"height{band}"] = parse(height)
-    for flux in fluxes:
-        banded[0][flux] = parse(" + ".join(f"{flux}{band}" for band in numbers))
-    return {f"{name}{band}": (name, band) for name in local for band in numbers}, banded

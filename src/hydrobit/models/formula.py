@@ -2,13 +2,14 @@
 
 import ast
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import Any
 
 import symengine
 
 from hydrobit.errors import InputError
+from hydrobit.models.element import Lag
 
 Expression = Any
 """A SymEngine expression."""
@@ -50,6 +51,23 @@ def parse(formula: str) -> Expression:
     except (SyntaxError, ValueError, TypeError, RuntimeError, MemoryError, OverflowError) as error:
         reason = error.msg if isinstance(error, SyntaxError) else error
         raise InputError(f"The formula {formula[:80]!r} cannot be read: {reason}.") from None
+
+
+def names_in(formula: Expression | Lag) -> set[str]:
+    if isinstance(formula, Lag):
+        return {formula.source, formula.time} | names_in(parse(formula.arrived)) - {"t"}
+    return {str(symbol) for symbol in formula.free_symbols}
+
+
+def needed(wanted: Iterable[str], *tables: Mapping[str, Expression]) -> set[str]:
+    """These names, and all that the tables' formulas compute them from."""
+    used: set[str] = set()
+    waiting = list(wanted)
+    while waiting:
+        if (name := waiting.pop()) not in used:
+            used.add(name)
+            waiting += [n for table in tables if name in table for n in names_in(table[name])]
+    return used
 
 
 def _value(node: ast.expr, depth: int) -> Expression:

@@ -1,5 +1,7 @@
 """Flux laws. Each returns a formula; `x` is a storage as a share of its capacity."""
 
+from hydrobit.models.element import Lag
+
 DRY = {32: 1e-12, 64: 1e-30}
 """The least storage in mm at which a store's laws are evaluated, in each precision."""
 
@@ -29,6 +31,11 @@ def logistic(x: str, m: str, middle: str) -> str:
         f"((1 + exp(-{m} * (1 - {middle}))) * (1 - exp(-{m} * {x}))"
         f" / ((1 + exp(-{m} * ({x} - {middle}))) * (1 - exp(-{m}))))"
     )
+
+
+def delayed(source: str, time: str) -> Lag:
+    """A pure delay. What falls between two steps is shared between them."""
+    return Lag(source, f"min(max(t + (t - 1) * {time} / dt, 0), 1)", time, steps=1)
 
 
 def where(condition: str, then: str, otherwise: str) -> str:

@@ -57,7 +57,9 @@ class Member(ModelTable):
 
 
 class ModelFile(ModelTable):
-    pet_source: Literal["oudin", "given"] | None = None
+    pet_source: Literal["oudin", "hargreaves", "given"] | None = None
+    columns: dict[str, str] = {}
+    rain_ratios: dict[str, Annotated[float, Field(gt=0)]] = {}
     calibrated_on: dict[str, float] = {}
     band: dict[str, Any] | None = None
     ensemble: list[Member] = []

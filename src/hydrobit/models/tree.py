@@ -1,11 +1,11 @@
 """A model as a value: a chain of parts, some of which branch into further chains."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from hydrobit.errors import InputError, unknown
-from hydrobit.models.element import Element
+from hydrobit.models.element import Element, Role
 from hydrobit.models.elements.arithmetic import SIGNS
 from hydrobit.models.elements.routing import SPLIT, ZONES
 from hydrobit.models.equations import Equations, resolve
@@ -79,6 +79,32 @@ def part(
         known = {name: 1 - share for name, share in known.items()}
     ordered = tuple((name, float(known[name])) for name in equations.parameters if name in known)
     return Part(element, options, branches, ordered, zones)
+
+
+def altered(
+    item: Part, options: Sequence[str] | None = None, branches: Sequence[Chain] | None = None
+) -> Part:
+    """The part with other options or branches. Branches are added or dropped to fit."""
+    chosen = item.options if options is None else tuple(options)
+    empty = item if item.zones else part(item.element, chosen)
+    count, parameters = len(empty.branches), empty.equations.parameters
+    kept = (*(item.branches if branches is None else branches), *[()] * count)[:count]
+    values = {n: v for n, v in item.values if parameters.get(n) == item.equations.parameters[n]}
+    return part(item.element, chosen, kept, values, item.zones)
+
+
+def with_option(item: Part, option: str) -> Part:
+    options = item.element.options
+    group = options[option].group
+    others = [name for name in item.options if not group or options[name].group != group]
+    return altered(item, [*others, option])
+
+
+def stage_of(item: Part) -> Role:
+    """A part's place on the water's way. A fork counts as routing, and zones as their start."""
+    if item.zones:
+        return min(map(stage_of, item.branches[0]), default=Role.SNOW)
+    return Role.ROUTING if item.element.role is Role.JUNCTION else item.element.role
 
 
 def _rank(chain: Chain) -> tuple[int, str]:

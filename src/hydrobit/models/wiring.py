@@ -70,6 +70,31 @@ class Wiring:
         }
 
     @cached_property
+    def totals(self) -> dict[str, dict[str, float]]:
+        """For each total over the catchment, the outputs that add up to it, with their areas."""
+        parts = [stage for stage in self.stages if stage.part]
+        return {
+            "discharge": {"discharge": 1},
+            "swe": {
+                f"{s.label}_{name}": s.area
+                for s in parts
+                for name in s.equations.storages
+                if s.element.role is Role.SNOW and name not in s.element.sources
+            },
+            "evaporation": {
+                f"{s.label}_evaporation": s.area
+                for s in parts
+                if "evaporation" in s.equations.losses
+            },
+            "ice": {
+                f"{s.label}_{name}": s.area
+                for s in parts
+                for name in s.equations.storages
+                if s.element.role is Role.SNOW and name in s.element.sources
+            },
+        }
+
+    @cached_property
     def storages(self) -> list[str]:
         return [f"{s.label}_{name}" for s in self.stages for name in s.equations.storages]
 

@@ -9,19 +9,19 @@ import numpy as np
 import pandas as pd
 
 from hydrobit.errors import InputError, as_caller_spells
-from hydrobit.records import evaporation
+from hydrobit.records import evaporation, rain_records
 from hydrobit.records.axis import Axis, Series, on_clock, resample, splice, step_text
 from hydrobit.records.checks import data_warnings
 from hydrobit.records.columns import DatedTable
 from hydrobit.records.formats.dates import read_stamps, stamp_text
 from hydrobit.records.formats.months import by_day
 from hydrobit.records.formats.table import Floats, Table, listing
-from hydrobit.records.options import Options, each, named_columns, option_for
+from hydrobit.records.options import Options, each, inflow_areas, named_columns, option_for
 from hydrobit.records.period import period_span
-from hydrobit.records.record import OUDIN, Origin, Record
+from hydrobit.records.record import OUDIN, PET_FORMULAS, Origin, Record
 from hydrobit.records.selection import find
 from hydrobit.records.units import DAY, parse_unit
-from hydrobit.records.variables import VARIABLES, Variable, variable
+from hydrobit.records.variables import VARIABLES, Variable, numbered, series_of, variable
 
 _WEEK = 7 * DAY
 
@@ -31,10 +31,14 @@ class _Needs:
     """The variables that must be sound, or None for all. Any other is left out if it is not."""
 
     names: set[str] | None
+    asked: set[str]
+    """Those that an option asks for. Only so is a spare variable among all."""
     faults: dict[str, InputError] = field(default_factory=dict)
 
     def __contains__(self, name: str) -> bool:
-        return self.names is None or name in self.names
+        return name in self.asked or (
+            not variable(name).spare if self.names is None else name in self.names
+        )
 
     def add(self, name: str) -> None:
         if name in self.faults:
@@ -54,7 +58,10 @@ class _Needs:
 def assemble(
     tables: list[Table], options: Options, name: str, needed: Collection[str] | None
 ) -> Record:
-    needs = _Needs(None if needed is None else set(needed))
+    formula = PET_FORMULAS.get(str(options.get("pet")))
+    asked = {name for name in named_columns(options) if variable(name).spare and needed is None}
+    asked |= {"tmin", "tmax"} if formula == PET_FORMULAS["hargreaves"] else set()
+    needs = _Needs(None if needed is None else set(needed), asked)
     dated, season = _dated(tables, options)
     series = _gather(dated, options, needs)
     area, latitude = options.get("area"), options.get("latitude")
@@ -66,7 +73,10 @@ def assemble(
         {k: one for k, one in series.items() if k in needs} or series, options, notes
     )
     values, filled = {}, {}
-    origins = {key: one.origin for key, one in series.items()}
+    origins = {
+        k: replace(one.origin, named=k in named_columns(options)) for k, one in series.items()
+    }
+    gaps_covered = _cover_gaps(series, axis, notes)
     for key, one in series.items():
         with needs.sparing(key):
             known = variable(key)
@@ -83,11 +93,12 @@ def assemble(
             pet = Series(whole, evaporation.seasonal(season, whole), origins["pet"])
             values["pet"] = resample(pet, axis, variable("pet"))
         elif computed and "temperature" in values and latitude is not None:
-            temperature = pd.Series(values["temperature"], axis.index())
-            values["pet"] = evaporation.oudin(temperature, axis.step / DAY, latitude)
-            origins["pet"] = Origin((), OUDIN, "mm")
+            origins["pet"] = Origin((), formula or OUDIN, "mm")
+            values["pet"] = _computed_pet(
+                pd.DataFrame(values, axis.index()), axis, latitude, formula
+            )
         elif computed and "pet" in options:
-            raise InputError("--pet oudin needs a column of temperature, and --latitude.")
+            raise InputError(f"--pet {options['pet']} needs temperature, and --latitude.")
         elif computed and "temperature" in values:
             notes.append("There is no PET. Give --latitude to compute it from temperature.")
 
@@ -101,9 +112,48 @@ def assemble(
         filled,
         origins={key: origins[key] for key in present},
         unused=tuple(dict.fromkeys(label for table in dated for label in table.unused())),
-        attributes={key: float(value) for key, value in options.get("attribute", {}).items()},
+        attributes={key: float(value) for key, value in options.get("attribute", {}).items()}
+        | {numbered("inflow_area", n): km2 for n, km2 in enumerate(inflow_areas(options), 1)},
+        covered=gaps_covered,
     )
     return _checked(record, needs, notes)
+
+
+def _computed_pet(
+    weather: pd.DataFrame, axis: Axis, latitude: float, formula: str | None
+) -> Floats:
+    if formula in (None, OUDIN):
+        return evaporation.oudin(weather["temperature"], axis.step / DAY, latitude)
+    if axis.step < DAY:  # The steps show each day's range themselves.
+        weather = weather.assign(
+            **{end: weather.get(end, weather["temperature"]) for end in ("tmin", "tmax")}
+        )
+    if not {"tmin", "tmax"} <= {*weather}:
+        raise InputError("--pet hargreaves needs --tmin and --tmax.")
+    return evaporation.hargreaves(weather, axis.step / DAY, latitude)
+
+
+def _cover_gaps(
+    series: dict[str, Series], axis: Axis, notes: list[str]
+) -> dict[str, pd.DatetimeIndex]:
+    """Let the rain records cover each other's gaps, and return the dates of those gaps."""
+    if len(names := series_of("precipitation", series)) < 2:
+        return {}
+    on_axis = {name: _on_axis(series[name], axis, variable(name), notes) for name in names}
+    rain, found = pd.DataFrame(on_axis, axis.index()), {}
+    whole = rain_records.covered(rain, rain_records.ratios(rain))
+    for name in names:
+        origin, gaps = series[name].origin, rain[name].isna() & whole[name].notna()
+        if rain[name].isna().all():
+            raise InputError(
+                f"{origin.source}: {origin.column!r} has no value from {axis.text(0)} to "
+                f"{axis.text(axis.length - 1)}, where the record lies. Check its dates."
+            )
+        series[name] = Series(axis, whole[name].to_numpy(), origin)
+        if gaps.any():
+            found[name] = axis.index()[gaps]
+            notes.append(f"The other rain records cover {gaps.sum():,} gaps in {origin.column!r}.")
+    return found
 
 
 def _checked(record: Record, needs: _Needs, notes: list[str]) -> Record:
@@ -142,7 +192,7 @@ def _dated(tables: list[Table], options: Options) -> tuple[list[DatedTable], Tab
                 f"several as in --date 1,2,3. The columns: {listing(table.columns)}."
             )
     for name, header in named_columns(options).items():
-        if name != "date" and header != "oudin":
+        if name != "date" and header not in PET_FORMULAS:
             find(tables, header, option_for(name), "+")
     for header in each(options.get("accumulated")):
         if header != "none":
@@ -152,7 +202,9 @@ def _dated(tables: list[Table], options: Options) -> tuple[list[DatedTable], Tab
 
 def _gather(dated: list[DatedTable], options: Options, needs: _Needs) -> dict[str, Series]:
     named = named_columns(options)
-    known = [variable(name) for name in {**VARIABLES, **options.get("input", {})}]
+    known = [variable(name) for name in {**VARIABLES, **named} if name != "date"]
+    if not all(any(table.names(one) for table in dated) for one in known if one.spare):
+        known = [one for one in known if not one.spare or one.name in needs]  # One end is no range.
     nameless = [table for table in dated if not any(map(table.names, known))]
     lacking = [one.name for one in known if not any(table.names(one) for table in dated)]
     for table in nameless:
@@ -173,7 +225,7 @@ def _gather(dated: list[DatedTable], options: Options, needs: _Needs) -> dict[st
         with needs.sparing(one.name):
             if pieces := [piece for table in dated if (piece := table.series(one))]:
                 series[one.name] = splice(pieces, one)
-            elif named.get(one.name, "oudin") != "oudin":
+            elif named.get(one.name, "oudin") not in PET_FORMULAS:
                 source = next(table.table.source for table in dated if table.names(one))
                 raise InputError(
                     f"{source}: the column {named[one.name]!r} is empty. Name another with "
@@ -189,7 +241,9 @@ def _gather(dated: list[DatedTable], options: Options, needs: _Needs) -> dict[st
 
 def _on_axis(series: Series, axis: Axis, known: Variable, notes: list[str]) -> Floats:
     step, source = series.axis.step, series.origin.source
-    if step > axis.step and known.is_observation:
+    if step < axis.step and known.spare:
+        raise InputError(f"{source}: the mean of {known.name} over a longer step is no extreme.")
+    if step > axis.step and known.is_observation and known.volume:
         raise InputError(
             f"{source}: {known.name} has steps of {step_text(step)}, longer than the weather's. "
             f"Give --step {step // 60}min to aggregate the weather."
@@ -220,9 +274,10 @@ def _common_axis(series: dict[str, Series], options: Options, notes: list[str]) 
             )
         axis = replace(axis, start=0, step=unit.seconds)
     weather = [one for name, one in series.items() if not variable(name).is_observation]
-    spans = [_span(one) for one in weather] or [
-        (one.axis.start, one.axis.end) for one in series.values()
-    ]
+    own = {name: _span(one) for name, one in series.items() if not variable(name).is_observation}
+    if rain := [own.pop(name) for name in series_of("precipitation", own)]:
+        own["precipitation"] = min(start for start, _ in rain), max(end for _, end in rain)
+    spans = [*own.values()] or [(one.axis.start, one.axis.end) for one in series.values()]
     start, end = max(start for start, _ in spans), min(end for _, end in spans)
     if options.get("period") is not None:
         first, last = period_span(str(options["period"]), "--period")

@@ -9,7 +9,7 @@ from hydrobit.records.evaporation import radiation_limit
 from hydrobit.records.formats.names import key
 from hydrobit.records.record import Record
 from hydrobit.records.units import parse_unit
-from hydrobit.records.variables import VARIABLES
+from hydrobit.records.variables import VARIABLES, series_of
 
 _LOWEST_RATIO, _HIGHEST_RATIO = 0.002, 1.5
 _HOTTEST_MONTH = 41  # °C. Only Death Valley has had a warmer one.
@@ -32,6 +32,13 @@ def data_warnings(record: Record, name: str) -> Iterator[str]:
     """Warnings of what is unlikely in one variable. What is impossible or unclear is refused."""
     if check := _CHECKS.get(name):
         yield from check(record, record.data[name].count() * record.step_days)
+    elif name in series_of("precipitation", record.data) and record.precipitation is not None:
+        own, first = record.data[name].sum(), record.precipitation.sum()
+        if len(record) * record.step_days >= 90 and not first / 6 <= own <= 6 * first:
+            raise InputError(
+                f"{_where(record, name)} adds up to {own:.4g} mm, and the first record to "
+                f"{first:.4g}. State each one's unit in its header, as in 'rain (in)'."
+            )
 
 
 def _where(record: Record, name: str) -> str:
@@ -70,12 +77,39 @@ def _pet(record: Record, days: float) -> Iterator[str]:
             f"PET averages {daily:.1f} mm a day, {daily / limit:.1f} times the radiation "
             f"limit of {limit:.1f}. {remedy}"
         )
-    elif key(column) in ("potentialevaporationsum", "potentialevaporationsumera5land"):
-        yield f"Caravan's PET from ERA5-Land is known to be far too high. {remedy}"
+    elif from_era5_land(record):
+        yield "Caravan's PET from ERA5-Land is known to be far too high. A fit replaces it."
     elif days >= 365 and daily < 0.2:
         yield f"PET is only {daily * 365.25:.0f} mm a year. {remedy}"
     if key(column) in ("et", "evapotranspiration"):
         yield f"{column!r} was taken as potential evaporation. Check that it is not the actual."
+
+
+def from_era5_land(record: Record) -> bool:
+    """Whether the PET is Caravan's from ERA5-Land, and no option asked for it."""
+    origin = record.origins.get("pet")
+    names = ("potentialevaporationsum", "potentialevaporationsumera5land")
+    return origin is not None and key(origin.column) in names and not origin.named
+
+
+def _extremes(record: Record, days: float) -> Iterator[str]:
+    if "tmax" in record.data and (record.data["tmin"] > record.data["tmax"]).mean() > 0.05:
+        raise InputError(f"{_where(record, 'tmin')} lies above tmax. Check --tmin and --tmax.")
+    yield from ()
+
+
+def _upstream(record: Record, days: float) -> Iterator[str]:
+    """A river carries about as much water from each km² above a gauge as from its whole area."""
+    if record.discharge is None or record.discharge.count() * record.step_days < 30:
+        return
+    for name in series_of("upstream", record.data):
+        ratio = record.data[name][record.discharge.notna()].mean() / (record.discharge.mean() or 1)
+        found = f"{_where(record, name)} is {ratio:.3g} times the discharge, each as a depth"
+        remedy = "Check --inflow-unit and --inflow-area."
+        if not 0.1 < ratio < 10 or (not record.origins[name].unit and not 1 / 3 < ratio < 3):
+            raise InputError(f"{found}. {remedy}")
+        if not 0.5 < ratio < 2:
+            yield f"{found}. {remedy}"
 
 
 def _temperature(record: Record, days: float) -> Iterator[str]:
@@ -172,4 +206,6 @@ _CHECKS = {
     "pet": _pet,
     "temperature": _temperature,
     "discharge": _discharge,
+    "tmin": _extremes,
+    "upstream": _upstream,
 }

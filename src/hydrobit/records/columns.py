@@ -127,7 +127,7 @@ class DatedTable:
         if np.isnan(total).all():
             self.table.warnings.append(f"{self.table.source}: {listing(columns)} is empty.")
             return None
-        if known.is_observation and known.name not in named_columns(self.options):
+        if known.volume and known.name not in named_columns(self.options):
             self._check_twin(columns[0], parts[0], known)
         self.used.update(column.number for column in columns)
         origin = replace(parts[0].origin, column=joint.join(column.label for column in columns))
@@ -159,7 +159,11 @@ class DatedTable:
         return (columns if name else self._with_other_parts(columns[0], known)), "+"
 
     def _extremes(self, known: Variable) -> list[Column]:
-        ends = [self.free.likely(f"{end} {known.name}") for end in ("minimum", "maximum")]
+        named = named_columns(self.options)
+        ends = [
+            self._named(named[end]) if end in named else self.free.likely(end)
+            for end in ("tmin", "tmax") * (known.name == "temperature")
+        ]
         return ends[0] + ends[1] if list(map(len, ends)) == [1, 1] else []
 
     def _likeliest(self, known: Variable) -> list[Column]:

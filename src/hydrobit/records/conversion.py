@@ -12,10 +12,10 @@ from hydrobit.records.axis import STEP_LIMITS, Placement, Series, step_text
 from hydrobit.records.formats.metadata import FOREIGN_UNIT
 from hydrobit.records.formats.names import split_header
 from hydrobit.records.formats.table import MISSING_CODES, Column, Floats, Table
-from hydrobit.records.options import Options, each, option_for
+from hydrobit.records.options import Options, each, inflow_areas, option_for
 from hydrobit.records.record import Origin
 from hydrobit.records.units import DAY, MONTH, Unit, parse_unit
-from hydrobit.records.variables import Variable
+from hydrobit.records.variables import Variable, numbered, variable
 
 _EXAMPLES = {"depth": "mm, mm/d, mm/h, m, in, kg/m2/s", "volume": "m3/s, l/s, ft3/s"}
 _EXAMPLES |= {"temperature": "C, K, F, 0.1C"}
@@ -28,12 +28,16 @@ def _choices(known: Variable) -> str:
     return ", ".join(_EXAMPLES[kind] for kind in known.unit_kinds)
 
 
+def _unit_option(known: Variable) -> str:
+    return "--" + known.unit_option.replace("_", "-")
+
+
 def given_unit(known: Variable, options: Options) -> Unit | None:
-    if (text := options.get(f"{known.name}_unit")) is None:
+    if (text := options.get(known.unit_option)) is None:
         return None
     unit, turned = parse_unit(str(text).removeprefix("-")), str(text).startswith("-")
     if unit is None or unit.kind not in known.unit_kinds or (turned and not known.is_water):
-        raise InputError(f"Unknown --{known.name}-unit {text!r}. Choose from: {_choices(known)}.")
+        raise InputError(f"Unknown {_unit_option(known)} {text!r}. Choose from: {_choices(known)}.")
     return replace(unit, text=str(text), factor=-unit.factor) if turned else unit
 
 
@@ -43,15 +47,18 @@ def unit_of(table: Table, column: Column, known: Variable, options: Options) -> 
     in_header = parse_unit(split_header(column.header)[1])
     stated = parse_unit(text) or in_header
     if stated is None and not re.search(_LIKE_A_UNIT, text, re.I):
-        stated = parse_unit(text := table.units.get(name, ""))
-    if given := given_unit(known, options):
+        stated = parse_unit(text := table.units.get(known.units_of or name, ""))
+    given = given_unit(known, options)
+    if known.volume and not (given or stated):
+        given = given_unit(variable("discharge"), options)
+    if given:
         if stated and stated.contradicts(replace(given, factor=abs(given.factor))):
             table.warnings.append(
                 f"{table.source}: {column.label!r} says {text}, but was read in {given.text}."
             )
         return given
-    remedy = f"Give --{name}-unit ({_choices(known)})"
-    if f"{name}_unit" not in Options.__annotations__:
+    remedy = f"Give {_unit_option(known)} ({_choices(known)})"
+    if known.unit_option not in Options.__annotations__:
         remedy = "Correct the header"
     if in_header and stated and in_header.contradicts(stated):
         raise InputError(
@@ -86,7 +93,7 @@ def converted(
             unit = replace(unit, seconds=None)
         # A flux of the user's own is held as formulas read it, in mm a day.
         factor = unit.to_millimetres(
-            axis.step if known.is_water else DAY, options.get("area"), where
+            axis.step if known.is_water else DAY, _area(known, unit, options), where
         )
         if (factor, unit.zero) != (1, 0):
             values = (values - unit.zero) * factor
@@ -95,15 +102,15 @@ def converted(
         values = values / placement.days
         if unit is None and 0 < np.nan_to_num(values).max() < 0.5:
             raise InputError(
-                f"{where} may hold totals or daily means. Give --{known.name}-unit mm or mm/d."
+                f"{where} may hold totals or daily means. Give {_unit_option(known)} mm or mm/d."
             )
-    forcing = known.is_water and not known.is_observation
+    forcing = known.is_water and not (known.is_observation or known.volume)
     told = [c for name in each(options.get("accumulated")) for c in table.named(name)]
     if not np.isnan(values).all():
         _check_code(table, column, cells, values)
         values = _within_limits(table, column, known, values, running=column in told)
         if forcing and not given_unit(known, options):
-            _check_metres(table, column, known.name, values, axis.step)
+            _check_metres(table, column, known.units_of or known.name, values, axis.step)
     if placement.moments is not None:
         placed = placement.gather(values, add=is_total)
     else:
@@ -117,6 +124,15 @@ def converted(
     if table.added_days is not None and not known.is_observation and placement.days is None:
         series = _with_added_days(series, known, table)
     return series
+
+
+def _area(known: Variable, unit: Unit, options: Options) -> float | None:
+    if known.units_of != "inflow":
+        return options.get("area")
+    areas = {numbered("upstream", n): area for n, area in enumerate(inflow_areas(options), 1)}
+    if known.name not in areas and unit.kind == "volume":
+        raise InputError(f"An --inflow in {unit.text} needs its --inflow-area.")
+    return areas.get(known.name)
 
 
 def _check_step(table: Table, known: Variable, placement: Placement) -> None:
@@ -138,7 +154,7 @@ def _numbers(
     if known.kind == "level":
         others = table.numbers(column)
         return table.numbers(column, min(np.nanmin(others, initial=0), 0))
-    if known.is_water:
+    if known.kind != "temperature":
         return table.numbers(column)
     lowest = _COLDEST_CODE / unit.factor + unit.zero if unit else _COLDEST_CODE
     values = table.numbers(column, lowest)
@@ -192,7 +208,7 @@ def _within_limits(
     elif known.is_water and values[first] < 0:
         problem = f"is negative {known.name}. {gap}"
     elif known.is_water:
-        problem = f"is over {high} mm in one step. {gap} Else check --{known.name}-unit"
+        problem = f"is over {high} mm in one step. {gap} Else check {_unit_option(known)}"
         problem += f", or give --accumulated {column.label!r} for a running total."
     raise table.fault(column, first, problem)
 

@@ -20,6 +20,17 @@ def oudin(temperature: "pd.Series[float]", step_days: float, latitude: float) ->
     return np.asarray(radiation / latent_heat * np.maximum(mean + 5, 0) / 100 * step_days + 0.0)
 
 
+def hargreaves(weather: pd.DataFrame, step_days: float, latitude: float) -> Floats:
+    """Hargreaves and Samani (1985), as equation 52 of Allen et al. (1998)."""
+    days = pd.DatetimeIndex(weather.index).normalize()
+    each = weather.groupby(days)
+    mean = each["temperature"].transform("mean").to_numpy()
+    low, high = each["tmin"].transform("min").to_numpy(), each["tmax"].transform("max").to_numpy()
+    radiation = _extraterrestrial_radiation(np.asarray(days.day_of_year), math.radians(latitude))
+    warmth = np.maximum(mean + 17.8, 0) * np.sqrt(np.maximum(high - low, 0))
+    return np.asarray(0.0023 * 0.408 * radiation * warmth * step_days + 0.0)
+
+
 def _extraterrestrial_radiation(day_of_year: Floats, latitude: float) -> Floats:
     """In MJ/m² a day, by equations 21 to 25 of Allen et al. (1998)."""
     angle = 2 * np.pi * day_of_year / 365

@@ -14,7 +14,7 @@ from hydrobit.records.formats.dates import read_stamps
 from hydrobit.records.formats.names import key
 from hydrobit.records.formats.sources import open_table
 from hydrobit.records.formats.table import Table, listing
-from hydrobit.records.options import Options
+from hydrobit.records.options import Options, TableOptions
 from hydrobit.records.selection import select
 from hydrobit.records.settings import checked
 from hydrobit.records.units import DAY, parse_unit
@@ -35,7 +35,7 @@ def read_columns(
 
 
 def read_flows(
-    path: str | Path, observed: str, simulated: str, **options: Unpack[Options]
+    path: str | Path, observed: str, simulated: str, **options: Unpack[TableOptions]
 ) -> pd.DataFrame:
     """The columns `observed` and `simulated`. If their units differ, both are in mm per step."""
     names = {"observed": observed, "simulated": simulated}

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
-from hydrobit.records.variables import VARIABLES
+from hydrobit.errors import InputError
+from hydrobit.records.variables import VARIABLES, variable
 from hydrobit.runtime.keywords import File
 
 Name = str | int
@@ -20,13 +21,24 @@ class Options(TypedDict, total=False):
         The column of dates, or several as in year,month,day,hour. Any column may be given by its
         number from 1, and as FILE:COLUMN where several files have it.
     precipitation
-        The column of precipitation, or a sum such as rain+snow.
+        The column of precipitation, or a sum such as rain+snow. Several gauges or products are
+        listed as a,b, and a fit finds the share and the timing of each.
     pet
-        The column of potential evaporation, or "oudin" to compute it from temperature.
+        The column of potential evaporation, or "oudin" or "hargreaves" to compute it.
     temperature
         The column of air temperature.
+    tmin
+        The column of each day's lowest temperature.
+    tmax
+        The column of each day's highest temperature.
     discharge
         The column of discharge.
+    inflow
+        The column of flow at a gauge upstream, or several as a,b.
+    inflow_area
+        The area in km² above each of those gauges.
+    observed
+        Further observations to fit, as swe=COLUMN for snow water or evaporation=COLUMN.
     input
         Further series for formulas of your own, as NAME=COLUMN.
     ignore
@@ -37,6 +49,8 @@ class Options(TypedDict, total=False):
         A column that holds running totals, or "none" if no column does.
     discharge_unit
         mm (per time step), mm/d, m3/s, l/s, ft3/s and the like.
+    inflow_unit
+        As for discharge, whose unit it takes by default. A depth is over the gauge's own area.
     precipitation_unit
         mm (per time step), mm/d, mm/h, m, in, kg/m2/s and the like.
     pet_unit
@@ -85,15 +99,21 @@ class Options(TypedDict, total=False):
     """
 
     date: Names | None
-    precipitation: Name | None
+    precipitation: Names | None
     pet: Name | None
     temperature: Name | None
+    tmin: Name | None
+    tmax: Name | None
     discharge: Name | None
+    inflow: Names | None
+    inflow_area: float | Sequence[float] | None
+    observed: Mapping[str, str]
     input: Mapping[str, str]
     ignore: Names
     where: Mapping[str, str]
     accumulated: Names
     discharge_unit: str | None
+    inflow_unit: str | None
     precipitation_unit: str | None
     pet_unit: str | None
     temperature_unit: str | None
@@ -146,10 +166,23 @@ def each(given: Any) -> list[str]:
 def named_columns(options: Options) -> dict[str, str]:
     """The columns that the options give for the date, or for a variable."""
     given = {name: options.get(name) for name in ("date", *VARIABLES)}
-    given |= options.get("input", {})
+    given |= {"upstream": options.get("inflow"), **options.get("input", {})}
+    given |= {f"observed_{name}": column for name, column in options.get("observed", {}).items()}
     return {name: ",".join(each(column)) for name, column in given.items() if column is not None}
+
+
+def inflow_areas(options: Options) -> list[float]:
+    """In km², for each gauge upstream."""
+    pieces = (piece for text in each(options.get("inflow_area")) for piece in text.split(","))
+    try:
+        return [float(piece) for piece in pieces]
+    except ValueError:
+        raise InputError("--inflow-area takes a number of km² for each --inflow.") from None
 
 
 def option_for(name: str) -> str:
     """The option that names a variable's column."""
+    if name.startswith("observed_"):
+        return f"--{name.replace('_', ' ')}"
+    name = name if name in VARIABLES else variable(name).units_of or name
     return f"--{name}" if name in Options.__annotations__ else f"--input {name}"

@@ -15,7 +15,7 @@ from hydrobit.records.formats.grids import read_outline
 from hydrobit.records.formats.sources import open_table
 from hydrobit.records.options import Options
 from hydrobit.records.record import Record
-from hydrobit.records.selection import select
+from hydrobit.records.selection import one_column_each, select
 from hydrobit.records.settings import checked
 from hydrobit.runtime.keywords import File
 
@@ -48,11 +48,15 @@ def read(*sources: Source, **options: Unpack[Options]) -> Record:
 
 
 def read_for(
-    needed: Collection[str] | None, *sources: Source, **options: Unpack[Options]
+    needed: Collection[str] | None,
+    *sources: Source,
+    usual: Mapping[str, str] | None = None,
+    **options: Unpack[Options],
 ) -> Record:
     """As `read`, but only the `needed` variables set the record's span or can be refused.
 
-    Any other is kept if it is sound over that span, and else left out with a warning.
+    Any other is kept if it is sound over that span, and else left out with a warning. Where no
+    option names a variable, its `usual` column is read, if there is one.
     """
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     if len(sources) == 1 and isinstance(sources[0], Record):
@@ -72,8 +76,10 @@ def read_for(
             opened += folders.with_companions((path,)) if len(sources) == 1 else [path]
             given = overlaid(folders.side_facts(path), given)
     settings = checked(given)
-    tables = [open_table(source, settings) for source in opened]
+    expected = [*(usual or {}), *(usual or {}).values()]
+    tables = [open_table(source, settings, expected) for source in opened]
     select(tables, settings)
+    given = one_column_each(tables, given, usual or {})
     places = [(table.area, table.latitude) for table in tables]
     if "outline" in settings:
         outline, area = read_outline(settings)

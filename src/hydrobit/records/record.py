@@ -9,8 +9,9 @@ import pandas as pd
 
 ATTRIBUTE = r"elevation(_(100|[1-9]?\d))?|slope|forest|sand|clay|glacier"
 """The names of what may be known of a catchment."""
-OUDIN = "Oudin's formula"
-"""The origin of PET that was computed from temperature."""
+PET_FORMULAS = {"oudin": "Oudin's formula", "hargreaves": "Hargreaves' formula"}
+"""The origins of PET that was computed from temperature, by the words that `pet` takes."""
+OUDIN = PET_FORMULAS["oudin"]
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class Origin:
     sources: tuple[str, ...]
     column: str
     unit: str
+    named: bool = False
+    """Whether an option chose the column."""
 
     @property
     def source(self) -> str:
@@ -31,8 +34,9 @@ class Record:
     """Weather and discharge on one regular time axis, in mm per step and °C.
 
     `data` has a DatetimeIndex named `date`, without a time zone, and a column for each known
-    variable: precipitation, pet, temperature, discharge, and any further input. Only discharge
-    has gaps.
+    variable: precipitation, pet, temperature, discharge, tmin, tmax, further rain records from
+    precipitation_2 on, upstream, observed_swe, observed_evaporation and any further input. Only
+    observations have gaps.
     """
 
     data: pd.DataFrame
@@ -50,6 +54,8 @@ class Record:
     """The columns of numbers that were not read."""
     attributes: dict[str, float] = field(default_factory=dict)
     """What is known of the catchment, such as `elevation`."""
+    covered: dict[str, pd.DatetimeIndex] = field(default_factory=dict)
+    """For each rain record, the dates on which the others cover a gap in it."""
 
     def __len__(self) -> int:
         return len(self.data)
@@ -94,6 +100,11 @@ class Record:
             return ()
         shares, heights = np.array(known).T
         return tuple(np.interp(range(101), shares, heights).tolist())
+
+    @property
+    def inflow_areas(self) -> list[float]:
+        """In km², above each gauge upstream."""
+        return [area for name, area in self.attributes.items() if name.startswith("inflow_area")]
 
     @property
     def files(self) -> list[Path]:

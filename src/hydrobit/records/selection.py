@@ -1,14 +1,15 @@
 """The rows and columns that the options choose, and what the tables say of themselves."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from hydrobit.errors import InputError
 from hydrobit.records.formats.metadata import read_metadata
 from hydrobit.records.formats.names import bare, key
 from hydrobit.records.formats.table import Column, Table, listing
 from hydrobit.records.options import Options, each
-from hydrobit.records.variables import VARIABLES
+from hydrobit.records.variables import MAX_SERIES, VARIABLES, numbered, series_of
 
 
 def select(tables: Sequence[Table], options: Options) -> None:
@@ -40,6 +41,34 @@ def select(tables: Sequence[Table], options: Options) -> None:
             raise InputError(f"{table.source} has no column left. Leave the file out.")
         _select_gauge(table, options)
         read_metadata(table)
+
+
+def one_column_each(
+    tables: Sequence[Table], options: Mapping[str, Any], usual: Mapping[str, str]
+) -> dict[str, Any]:
+    """The options, with lists of columns taken apart and with the usual columns that are there."""
+
+    def exists(name: str) -> bool:
+        return any(table.named(name) or table.listed(name, "+") for table in tables)
+
+    found, columns = dict(options), dict[str, str]()
+    for option, kind in (("precipitation", "precipitation"), ("inflow", "upstream")):
+        names = each(found.pop(option, None))
+        if len(names) == 1 and not exists(names[0]):  # A header may hold a comma itself.
+            names = [name.strip() for name in names[0].split(",")]
+        if len(names) > MAX_SERIES or len(set(names)) < len(names):
+            raise InputError(f"--{option} takes up to {MAX_SERIES} different columns.")
+        earlier = {key(usual[name]): name for name in series_of(kind, usual)}
+        if all(key(name) in earlier for name in names):
+            columns |= {earlier[key(name)]: name for name in names}
+        else:
+            columns |= {numbered(kind, number): name for number, name in enumerate(names, 1)}
+        usual = {n: column for n, column in usual.items() if not names or n not in earlier.values()}
+    for name, column in usual.items():
+        if there := [one for one in (column, name) if exists(one)]:
+            columns[name] = there[0]
+    columns |= found.get("input", {})
+    return found | {"input": columns} if columns else found
 
 
 def find(

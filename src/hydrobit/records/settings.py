@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any
 
-from hydrobit.errors import InputError
+from hydrobit.errors import InputError, unknown
 from hydrobit.records.conversion import given_unit
-from hydrobit.records.options import Options
+from hydrobit.records.options import Options, inflow_areas
 from hydrobit.records.record import ATTRIBUTE
 from hydrobit.records.units import LARGEST_AREA
-from hydrobit.records.variables import VARIABLES
+from hydrobit.records.variables import VARIABLES, variable
 from hydrobit.runtime.keywords import check_keywords, only
 
 
@@ -40,6 +40,15 @@ def checked(given: Mapping[str, Any]) -> Options:
     for name in options.get("input", {}):
         if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) or name in ("date", "period"):
             raise InputError(f"--input cannot be called {name!r}. Give it a name for formulas.")
+    for name in options.get("observed", {}).keys() - {"swe", "evaporation"}:
+        raise unknown("observation", name, ("swe", "evaporation"))
+    if not all(above > 0 for above in inflow_areas(options)):
+        raise InputError("--inflow-area takes a positive number of km² for each --inflow.")
+    if area is not None and sum(inflow_areas(options)) >= area:
+        raise InputError(
+            f"The area above the --inflow, {sum(inflow_areas(options)):g} km², must be part of "
+            f"the catchment's --area, {area:g} km². Leave out a gauge that lies above another."
+        )
     if not str(options.get("skip", 0)).isdecimal():
         raise InputError(f"--skip is {options['skip']!r}. Give a number of lines.")
     separator = options.get("separator", "tab")
@@ -52,6 +61,6 @@ def checked(given: Mapping[str, Any]) -> Options:
             raise InputError(f"--point is {point!r}. Give latitude and longitude in degrees.")
         if "outline" in options:
             raise InputError("Give either --outline or --point.")
-    for known in VARIABLES.values():
+    for known in (*VARIABLES.values(), variable("upstream")):
         given_unit(known, options)
     return options

@@ -23,18 +23,19 @@ def lead(result: ResultView) -> str:
     model, period = result.model, telling_period(result)
     labels = [label for _, label, _ in model.parts()]
     size = f"{counted(len(model.parameters), 'parameter')} in {counted(len(labels), 'part')}"
-    what = f"{model.name or 'a model'} with {size} ({', '.join(labels)})"
+    name = result.summary["model"]["name"]
+    what = f"{name or 'a model'} with {size} ({', '.join(labels)})"
     if searched(result):
         tried = counted(result.summary["structures_tried"], "structure")
         opening = f"Of {tried} tried, the search chose {what}."
     else:
         opening = f"This is a fit of {what}."
-    nse = {name: cell(scores["nse"], 2) for name, scores in result.scores[period].items()}
+    nse = {kind: cell(scores["nse"], 2) for kind, scores in result.scores[period].items()}
     where = "On data that the fit never saw" if period == "validation" else "In calibration"
     against = f"{nse['baseline']} for the mean flow of the time of year"
     if len(named := _named(result)):
         best = named.iloc[0]
-        rival = "best other" if model.name else "best"
+        rival = "best other" if name else "best"
         theirs, ours = best[f"{period}_nse"], result.scores[period]["simulated"]["nse"]
         against += f" and {cell(theirs, 2)} for {best['name']}, the {rival} named model"
         if ours is not None and theirs > ours - TIE:

@@ -28,6 +28,7 @@ def hydrograph(
     flows: pd.DataFrame,
     *,
     unit: str,
+    quantity: str = "Discharge",
     rain: "pd.Series[float] | None" = None,
     rain_unit: str | None = None,
     band: Band | None = None,
@@ -69,7 +70,9 @@ def hydrograph(
     ]
     across = _TIME | {"scale": {"type": "utc", "domain": {"expr": f"[{start}, {end}]"}}}
 
-    panels = [_flows(names, unit, band is not None, step) | {"transform": transform}]
+    panels = [
+        _flows(names, f"{quantity} ({unit})", band is not None, step) | {"transform": transform}
+    ]
     if rain is not None:
         panels.insert(0, _rain(rain_unit or unit) | {"transform": transform})
         panels[0]["encoding"] = {"x": across | {"axis": None}}
@@ -89,14 +92,14 @@ def _up(field: str, title: str, **scale: Any) -> Spec:
     return {"field": field, "type": "quantitative", "title": title, "scale": scale, "axis": ticks}
 
 
-def _flows(names: dict[str, str], unit: str, banded: bool, step: int) -> Spec:
+def _flows(names: dict[str, str], title: str, banded: bool, step: int) -> Spec:
     colour = colours(names.values()) | ({_BAND: "#c4ddee"} if banded else {})
     key = legend([*colour, ""])["color"]
     key["legend"] |= {"symbolType": "square", "symbolStrokeWidth": 0}
     key |= {"scale": {"domain": list(colour), "range": list(colour.values())}}
 
     def area(name: str, low: str, high: str, **mark: Any) -> Spec:
-        up = _up(f"max_{high}", f"Discharge ({unit})") | {"stack": None}
+        up = _up(f"max_{high}", title) | {"stack": None}
         entry = {"datum": name} | {part: key[part] for part in ("scale", "legend")}
         return {
             "mark": {"type": "area", "clip": True, "strokeJoin": "round", "opacity": 1} | mark,

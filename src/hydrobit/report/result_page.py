@@ -56,6 +56,8 @@ def page(result: ResultView) -> str:
         Section("Floods and droughts", _extremes(result, yearly)),
         Section("Year by year", _years(result) if yearly else [_year_rule(result), "None counts."]),
         Section("Seasons and balance", [figures.regime(result), figures.water_balance(result)]),
+        _rain_records(result),
+        _observations(result),
         _evidence(result),
         _objectives(result),
         _search(result),
@@ -121,6 +123,38 @@ def _years(result: ResultView) -> list[Block]:
         figures.skill_by_wetness(result),
         Table(halves, caption, digits=2) if len(halves) else None,
     ]
+
+
+def _rain_records(result: ResultView) -> Section | None:
+    if "rain_records" not in result.summary:
+        return None
+    titles = {"column": "Record", "share": "Share", "delay_days": "Moved later by (days)"}
+    table = pd.DataFrame(result.summary["rain_records"])
+    caption = (
+        "The model's precipitation is this blend, before any correction. A record that is moved "
+        "later is dated earlier than the river's response suggests. A share of 0 means that the "
+        "record tells nothing that the others do not."
+    )
+    shown = _titled(table, titles | {"gaps_covered": "Gaps covered by the others"})
+    return Section("Rain records", [Table(shown, caption, digits=2)])
+
+
+def _observations(result: ResultView) -> Section | None:
+    blocks: list[Block] = []
+    for name, by_period in result.summary.get("observations", {}).items():
+        title, unit = ("Snow water", "mm") if name == "swe" else ("Evaporation", "mm a step")
+        both = result.tables["observations"][[f"observed_{name}", f"simulated_{name}"]]
+        plot = hydrographs.hydrograph(
+            both.set_axis([charts.OBSERVED, "Model"], axis=1),
+            unit=unit,
+            quantity=title,
+            periods=result.period,
+            window=_opening_view(result),
+        )
+        scores = pd.DataFrame(by_period).T.rename(index=str.capitalize).rename_axis(title)
+        titles = {"nse": "NSE", "rmse": f"RMSE ({unit})", "bias": "Bias (%)", "n": "Observations"}
+        blocks += [plot.captioned(f"{title}."), Table(_titled(scores, titles), wide=False)]
+    return Section("Further observations", blocks) if blocks else None
 
 
 def _evidence(result: ResultView) -> Section | None:

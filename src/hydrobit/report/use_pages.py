@@ -25,6 +25,7 @@ _MEASURES = {
     "flood_2": "Two-year flood",
     "flood_20": "20-year flood",
     "snow": "Seasonal snow (mm)",
+    "ice": "Ice at the end (mm)",
 }
 
 

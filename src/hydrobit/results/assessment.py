@@ -26,9 +26,10 @@ from hydrobit.fitting.problem import Candidate, Problem
 from hydrobit.models.element import Parameter
 from hydrobit.models.model import Model
 from hydrobit.models.wiring import wire
-from hydrobit.records import Record
-from hydrobit.records.record import OUDIN
-from hydrobit.records.variables import variable
+from hydrobit.records import Record, rain_records
+from hydrobit.records.record import PET_FORMULAS
+from hydrobit.records.variables import VARIABLES, variable
+from hydrobit.results import further
 from hydrobit.results.checks import cautions
 from hydrobit.results.ensemble import Ensemble
 from hydrobit.results.result import Result
@@ -81,6 +82,7 @@ def assess(record: Record, periods: Periods, chosen: Selection, fitter: Fitter) 
         intervals(problem, model, independent_days(problem, best)),
     )
     about = described(model, record, problem.space(model).parameters, spans)
+    about["name"] = problem.name_of(model)
     about["prior_bits"] = prior_bits(problem, best)
     about["description_length_bits"] = about["size_bits"] + fitted["n"] * fitted["code_length"]
     weighed = [*chosen.ranking, *(candidate for _, candidate in chosen.without)]
@@ -101,22 +103,31 @@ def assess(record: Record, periods: Periods, chosen: Selection, fitter: Fitter) 
         "history": fitter.history.entries,
         **chosen.notes,
     }
+    tables = dict(chosen.tables)
+    if len(problem.targets) > 1:
+        tables["observations"] = further.observations(record, problem, model, whole)
+        summary["observations"] = further.observation_scores(tables["observations"], periods.masks)
+    if rain := further.rain_contributions(record, model):
+        summary["rain_records"] = rain
     plain = json.loads(to_json(summary))
-    return Result(
-        record, ensemble, simulation, periods.labels(record), candidates, plain, chosen.tables
-    )
+    return Result(record, ensemble, simulation, periods.labels(record), candidates, plain, tables)
 
 
 def ensemble_of(
     record: Record, model: Model, members: list[tuple[float, Model]], seen: Array
 ) -> Ensemble:
     """Still without its band."""
-    ensemble = Ensemble(model, tuple(members), None, _extremes(record, seen))
-    if "pet" not in record.origins:
-        return ensemble
-    return replace(
-        ensemble, pet_source="oudin" if record.origins["pet"].column == OUDIN else "given"
-    )
+    origins, rain = record.origins, rain_records.measured(record)
+    ratios = rain_records.ratios(rain) if rain.shape[1] > 1 else {}
+    formulas = {origin: word for word, origin in PET_FORMULAS.items()}
+    source = formulas.get(origins["pet"].column, "given") if "pet" in origins else None
+    columns = {
+        name: origin.column
+        for name, origin in origins.items()
+        if not variable(name).is_observation
+        if name in ratios or name not in VARIABLES or (origin.named and variable(name).spare)
+    }
+    return Ensemble(model, tuple(members), None, _extremes(record, seen), source, columns, ratios)
 
 
 def simulation_of(
@@ -201,7 +212,7 @@ def _table(
         pairs = {period: Pair(observed[period], flow[mask]) for period, mask in masks.items()}
         return {
             "structure": model.structure,
-            "name": model.name,
+            "name": problem.name_of(model),
             "parameters": candidate.size,
             "loss": candidate.loss,
             **{f"{p}_{name}": SCORES[name](pair)[0] for p, pair in pairs.items() for name in BRIEF},

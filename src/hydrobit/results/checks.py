@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from hydrobit.engine.compiled import compiled
+from hydrobit.engine.compiled import State, compiled
 from hydrobit.engine.inputs import Array, inputs_of
-from hydrobit.engine.simulation import parameter_sets
+from hydrobit.engine.simulation import parameter_sets, with_first_ice
 from hydrobit.fitting.problem import Problem
 from hydrobit.fitting.timing import CLEAR, lead
 from hydrobit.models.model import Model
@@ -19,6 +19,7 @@ ON_BOUND = 0.005
 MEMORY = 0.05
 """The share of the first scored year's flow that may depend on the initial state."""
 UNSEEN_WATER = 0.1
+PILED = 0.05
 FALL = 0.15
 
 
@@ -31,6 +32,7 @@ def cautions(
     scores: Mapping[str, Any],
 ) -> Iterator[str]:
     values, ranges, space = model.parameters, problem.ranges, problem.space(model)
+    years = len(record) * record.step_days / 365
     places = zip(space.free, space.point(values), strict=True)
     if pinned := [
         f"{name} = {values[name]:.3g}" for name, at in places if abs(at - 0.5) > 0.5 - ON_BOUND
@@ -52,11 +54,15 @@ def cautions(
         yield "The climate is unlike any that the prior was learnt from, so a wider prior was used."
     if not model.conserves_water:
         yield "The model breaks the water balance, and books the difference as `imbalance`."
-    for verb, terms in zip(("add", "remove"), unseen_water(balance), strict=True):
+    for verb, terms in zip(("add", "remove"), unseen_water(balance, model), strict=True):
         if (share := sum(terms.values())) > UNSEEN_WATER:
             names = " and ".join(name for name, own in terms.items() if own > share / 20)
             verb += "s" * (" " not in names)
             yield f"{names} {verb} water equal to {share:.0%} of the precipitation."
+    if (held := -balance["storage"] / max(balance["precipitation"], 1e-9)) > PILED and years > 4:
+        yield f"{held:.0%} of the precipitation stays in the model's stores, which never settle."
+    if "glacier" in problem.facts and not wire(model).totals["ice"]:
+        yield "The catchment has a glacier, and the model no ice. GR4J_snow or discover would."
     if "evaporation(fitted)" in model.structure:
         yield "The data have no potential evaporation, so a fitted seasonal demand stands in."
     if "validation" not in scores:
@@ -75,9 +81,12 @@ def cautions(
         yield "In validation the model does worse than the mean flow for the time of year."
 
 
-def unseen_water(balance: Mapping[str, float]) -> tuple[dict[str, float], dict[str, float]]:
+def unseen_water(
+    balance: Mapping[str, float], model: Model
+) -> tuple[dict[str, float], dict[str, float]]:
     """The terms that add water, and those but evaporation that remove it, as shares of the rain."""
-    usual = ("precipitation", "discharge", "storage", "residual")
+    usual = ["precipitation", "discharge", "storage", "residual"]
+    usual += [f"{label}_{n}" for item, label, _ in model.parts() for n in item.element.sources]
     shares = {
         name: total / max(balance["precipitation"], 1e-9)
         for name, total in balance.items()
@@ -94,7 +103,8 @@ def _memory(model: Model, record: Record, calibration: Array) -> float:
     run = partial(engine.run, parameter_sets(model), outputs=tuple(wire(model).outputs))
     # Whole years, so that the settled state is that of the record's first season.
     years = round((last + 1) // year * 365.25 / record.step_days)
-    settled = run(inputs.part(0, min(years, last + 1) or last + 1)).state
+    settled: State = run(inputs.part(0, min(years, last + 1) or last + 1)).state
+    settled = with_first_ice(model, settled, inputs)
     opening = inputs.part(0, min(first + year, last + 1))
     cold, warm = (run(opening, state=state).discharge[first:] for state in (None, settled))
     return float(np.abs(warm - cold).sum() / max(cold.sum(), 1e-9))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from hydrobit.engine.simulation import flow
 from hydrobit.errors import InputError
 from hydrobit.models.library import Library
 from hydrobit.models.model import Model
+from hydrobit.models.wiring import wire
 from hydrobit.records import Record
 from hydrobit.scores import Predictive
 
@@ -25,7 +26,17 @@ class Ensemble:
     """The spread of observations around the members' mean."""
     calibrated_on: Mapping[str, float] = field(default_factory=dict)
     """The time step, and the least and most of each input, during calibration."""
-    pet_source: Literal["oudin", "given"] | None = None
+    pet_source: str | None = None
+    """`oudin`, `hargreaves` or `given`."""
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """The headers that further inputs were read from, which new weather is searched for."""
+    rain_ratios: Mapping[str, float] = field(default_factory=dict)
+    """Each rain record's total over the first one's, if there are several."""
+
+    @property
+    def weather(self) -> frozenset[str]:
+        """The series that any of its models reads."""
+        return wire(self.model).weather.union(*(wire(one).weather for _, one in self.members))
 
     def mean(self, record: Record, lead_in: Record | None = None) -> Array:
         members = self.members or ((1.0, self.model),)
@@ -44,6 +55,8 @@ class Ensemble:
             self.model,
             pet_source=self.pet_source,
             calibrated_on=dict(self.calibrated_on),
+            columns=dict(self.columns),
+            rain_ratios=dict(self.rain_ratios),
             band=self.band and self.band.to_dict(),
             ensemble=[{"weight": weight, **model_table(m)} for weight, m in self.members],
         )
@@ -59,4 +72,5 @@ class Ensemble:
             if members and abs(sum(weight for weight, _ in members) - 1) > 1e-6:
                 raise InputError("The ensemble's weights must add up to 1.")
             band = None if saved.band is None else Predictive.from_dict(saved.band)
-            return cls(saved.model(library), members, band, saved.calibrated_on, saved.pet_source)
+            seen = saved.calibrated_on, saved.pet_source, saved.columns, saved.rain_ratios
+            return cls(saved.model(library), members, band, *seen)

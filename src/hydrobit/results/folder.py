@@ -21,7 +21,7 @@ FILES = (
     "report.html",
     "summary.json",
 )
-TABLES = ("objectives", "glue_band", "glue_parameters")
+TABLES = ("objectives", "glue_band", "glue_parameters", "observations")
 WRITTEN = (*(f"{name}.csv" for name in TABLES), *FILES)
 INTERRUPTED = "best-so-far.toml"
 
@@ -70,7 +70,9 @@ def read_summary(folder: Path) -> tuple[dict[str, Any], Record, "pd.Series[str]"
         unused: tuple[str, ...] = ()
 
     if not (folder / "summary.json").is_file():
-        raise InputError(f"{folder} holds no finished result.")
+        gauges = (folder / "network.json").is_file()
+        within = " It holds a network, with each gauge's result in a folder of its name." * gauges
+        raise InputError(f"{folder} holds no finished result.{within}")
     with blaming(folder):
         summary = migrated(json.loads((folder / "summary.json").read_bytes()), (), FORMAT)
         data, about = read_table(folder / "record.csv", dated=True), About(**summary["data"])

@@ -16,7 +16,7 @@ from hydrobit.records.variables import variable
 from hydrobit.results import folder as folders
 from hydrobit.results.ensemble import Ensemble
 from hydrobit.results.new_weather import Fitted
-from hydrobit.results.weather import Data, weather_for
+from hydrobit.results.weather import Data, weather_to_run, with_inflow_areas
 from hydrobit.runtime.checkpoint import Checkpoint
 from hydrobit.runtime.files import to_csv, to_json
 from hydrobit.runtime.keywords import File
@@ -43,7 +43,8 @@ class Result:
     summary: dict[str, Any]
     """The content of `summary.json`."""
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
-    """What `objective="all"` adds: objectives, glue_band, glue_parameters."""
+    """What `objective="all"` adds: objectives, glue_band, glue_parameters. And with `observed`,
+    the table observations."""
 
     @property
     def model(self) -> Model:
@@ -91,10 +92,9 @@ class Result:
         self, record: Data, *, cold: bool = False, **options: Unpack[Options]
     ) -> pd.DataFrame:
         """The model, ensemble and band on other weather, as `hb.forecast` gives them."""
-        weather = weather_for(record, options, self.model, self.record.step, self.ensemble.members)
-        return self.fitted.forecast(
-            weather, cold=cold, own_pet=options.get("pet") not in (None, "oudin")
-        )
+        reading = with_inflow_areas(options, record, self.record)
+        weather = weather_to_run(record, reading, self.ensemble, self.record.step)
+        return self.fitted.forecast(weather, cold=cold)
 
     def to_pandas(self) -> pd.DataFrame:
         """The weather, the simulation and each row's period."""
@@ -158,7 +158,9 @@ class Result:
                     "It still simulates. To fit again, choose another --out or give --force."
                 )
             tables = {
-                name: pd.read_csv(path, index_col=0, parse_dates=name == "glue_band")
+                name: pd.read_csv(
+                    path, index_col=0, parse_dates=name in ("glue_band", "observations")
+                )
                 for name in folders.TABLES
                 if (path := home / f"{name}.csv").exists()
             }

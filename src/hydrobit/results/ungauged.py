@@ -10,8 +10,10 @@ from hydrobit.discovery.donors import transfer
 from hydrobit.engine.inputs import inputs_of
 from hydrobit.engine.simulation import parameter_sets, run
 from hydrobit.errors import InputError
+from hydrobit.fitting.adaptation import adapted
 from hydrobit.fitting.periods import Periods
 from hydrobit.fitting.prior import Prior
+from hydrobit.fitting.problem import Problem
 from hydrobit.models.library import Library
 from hydrobit.models.model import Model, parse_model
 from hydrobit.records import Record
@@ -22,6 +24,8 @@ from hydrobit.scores import Predictive
 
 
 def check(record: Record, prior: Prior, library: Library) -> None:
+    if further := sorted({"precipitation_2", "upstream"}.intersection(record.data)):
+        raise InputError(f"--ungauged fits nothing, so it cannot weigh {further[0]}. Leave it out.")
     for family in prior.learnt.families:
         try:
             inputs_of(record).check(parse_model(family.structure, library))
@@ -34,13 +38,22 @@ def check(record: Record, prior: Prior, library: Library) -> None:
         raise InputError("--ungauged needs a year of weather or more, and a prior with donors.")
 
 
-def ungauged(record: Record, periods: Periods, prior: Prior, library: Library) -> Result:
+def ungauged(record: Record, periods: Periods, problem: Problem) -> Result:
+    prior = problem.prior
+    assert prior
     (donors, places), families = transfer(prior), prior.learnt.families
 
+    lasting = {n: v for n, v in problem.facts.items() if n in ("glacier", "lasting_snow")}
+
     def models(number: int, at: np.ndarray) -> list[Model]:
-        bare = parse_model(families[number].structure, library)
+        bare = parse_model(families[number].structure, problem.library)
         sets = prior.values(number, bare, at).tolist()
-        return [bare.with_parameters(dict(zip(bare.definitions, row, strict=True))) for row in sets]
+        # Donors have no ice, so this catchment's takes the typical values.
+        space = problem.space(adapted(bare, problem.inputs.series, lasting))
+        typical = space.model_at(space.typical)
+        return [
+            typical.with_parameters(dict(zip(bare.definitions, row, strict=True))) for row in sets
+        ]
 
     pool = [member for number, own in enumerate(places) for member in models(number, own)]
     likeliest = int(np.argmax([family.share for family in families]))
@@ -68,9 +81,8 @@ def ungauged(record: Record, periods: Periods, prior: Prior, library: Library) -
             f"The climate is {prior.unlikeness:.1f} times as far from the nearest donor's as is "
             "usual among the donors, so the band is widened, and may still be too narrow."
         )
-    spread = np.quantile(
-        prior.values(likeliest, model, places[likeliest]), [0, 1], axis=0
-    ).T.tolist()
+    values = pd.DataFrame(one.parameters for one in models(likeliest, places[likeliest]))
+    spread = values.quantile([0, 1]).to_numpy().T.tolist()
     summary = {
         "model": described(
             model, record, model.definitions, dict(zip(model.definitions, spread, strict=True))

@@ -16,8 +16,8 @@ from hydrobit.models.element import Role
 from hydrobit.models.model import Model
 from hydrobit.models.wiring import wire
 from hydrobit.records import Record
-from hydrobit.records.variables import variable
-from hydrobit.results.new_weather import pet_at
+from hydrobit.records.variables import series_of, variable
+from hydrobit.results.pet import pet_at
 
 Change = float | Mapping[str, float]
 """One number for the whole year, or one for each season, named by its months' initials."""
@@ -51,7 +51,8 @@ def by_month(change: Change, option: str, limits: tuple[float, float]) -> Array:
 def changed(record: Record, warming: Array, rain: Array) -> Record:
     """The record, warmer by each month's °C, and wetter by its per cent."""
     data, months = record.data.copy(), record.dates.month - 1
-    data["precipitation"] *= 1 + rain[months] / 100
+    for name in series_of("precipitation", data):
+        data[name] *= 1 + rain[months] / 100
     if not warming.any():
         return replace(record, data=data)
     if record.temperature is None:
@@ -61,7 +62,7 @@ def changed(record: Record, warming: Array, rain: Array) -> Record:
             "--warming needs a result that was fitted with PET, or evaporation would not follow. "
             "Fit it again with --latitude."
         )
-    for name in (name for name in data if variable(str(name)).kind == "temperature"):
+    for name in (name for name in data.columns if variable(name).kind == "temperature"):
         data[name] += warming[months]
     gain = pet_at(record, data["temperature"]) - pet_at(record, record.temperature)
     data["pet"] = (record.pet + gain).clip(lower=0)
@@ -100,13 +101,14 @@ def with_rising_demand(model: Model, inputs: Inputs, warming: Array) -> Inputs:
     return replace(inputs, series={**inputs.series, "pet": pet})
 
 
-def mapped(record: Record, baseline: Record, future: Record, names: list[str]) -> Iterator[Record]:
-    """A climate model's two periods, corrected month by month towards the record.
+def mapped(record: Record, periods: list[Record], names: list[str]) -> Iterator[Record]:
+    """A climate model's periods, its baseline first, corrected month by month towards the record.
 
     This is quantile delta mapping (Cannon et al., 2015). Each value becomes the record's quantile
     of the same rank, changed as the model's own quantile changes from its baseline: by their
     ratio for water, and else by their difference. PET follows the corrected temperature.
     """
+    baseline = periods[0]
     follows = "pet" in names and all("temperature" in one.data for one in (record, baseline))
     names = sorted({*names, "temperature"} - {"pet"}) if follows else names
     for name in (name for name in names if name not in baseline.data):
@@ -115,9 +117,9 @@ def mapped(record: Record, baseline: Record, future: Record, names: list[str]) -
     shared = record.dates.isin(baseline.dates)
     seen = record.data[shared] if shared.sum() * record.step_days >= 5 * 365 else record.data
     seen_months, baseline_months = pd.DatetimeIndex(seen.index).month, baseline.dates.month
-    for period in (baseline, future):
+    for period in periods:
         data, months = {name: np.empty(len(period)) for name in names}, period.dates.month
-        for month in range(1, 13):
+        for month in months.unique():
             rows = months == month, baseline_months == month, seen_months == month
             for name, values in data.items():
                 tables = zip((period.data, baseline.data, seen), rows, strict=True)

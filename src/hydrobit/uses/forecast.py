@@ -169,7 +169,7 @@ def _members(result: Result, weather: Any, options: Mapping[str, Any]) -> dict[s
                 f"Every member must cover {stamp(first.dates[0])} to {stamp(first.dates[-1])}, as "
                 f"the first does. {name} covers {stamp(one.dates[0])} to {stamp(one.dates[-1])}."
             )
-    return dict(zip(named, accepted(result, [*named.values()], reading), strict=True))
+    return dict(zip(named, accepted(result, [*named.values()]), strict=True))
 
 
 def _until(history: Record, start: pd.Timestamp) -> Record:

@@ -17,7 +17,7 @@ from hydrobit.discovery import search
 from hydrobit.discovery.selection import Selection
 from hydrobit.engine.inputs import inputs_of
 from hydrobit.errors import InputError
-from hydrobit.fitting.adaptation import with_pet_fallback
+from hydrobit.fitting.adaptation import facts_of
 from hydrobit.fitting.calibration import calibrated
 from hydrobit.fitting.effort import EFFORTS
 from hydrobit.fitting.fitter import Fitter, fitting
@@ -34,12 +34,14 @@ from hydrobit.fitting.timing import SUSPECT, lead
 from hydrobit.models.library import Library
 from hydrobit.models.model import Model
 from hydrobit.models.source import ModelLike, library_with, model, model_file
+from hydrobit.models.wiring import wire
 from hydrobit.records import Record
 from hydrobit.records.flow_units import FlowUnit
 from hydrobit.results import folder as folders
 from hydrobit.results import ungauged
 from hydrobit.results.assessment import assess
 from hydrobit.results.ensemble import Ensemble
+from hydrobit.results.pet import with_sound_pet
 from hydrobit.results.result import Result
 from hydrobit.results.weather import Data, weather_for
 from hydrobit.runtime.checkpoint import Checkpoint
@@ -89,7 +91,9 @@ class Job:
 
     def default_folder(self) -> Path:
         """In the working directory: the first of name, name-2, ... that this run may use."""
-        label = self.record.name + (f"-{self.model.name or 'model'}" if self.model else "")
+        label = self.record.name + (
+            f"-{self.problem.name_of(self.model) or 'model'}" if self.model else ""
+        )
         stem, identity = "hydrobit-" + re.sub(r"[^\w.]+", "-", label).lower()[:80], self.identity
         names = (Path(f"{stem}-{number}" if number > 1 else stem) for number in count(1))
         return next(folder for folder in names if folders.available(folder, identity))
@@ -122,8 +126,8 @@ class Job:
     def _result(self, fitter: Fitter) -> Result:
         problem = self.problem
         if problem.prior and self.settings["ungauged"]:
-            return ungauged.ungauged(self.record, self.periods, problem.prior, problem.library)
-        if problem.prior and lead(problem) > SUSPECT:
+            return ungauged.ungauged(self.record, self.periods, problem)
+        if problem.prior and lead(problem) > SUSPECT and "upstream" not in problem.inputs.series:
             moved = self._a_day_later()
             if search.bits_gained(problem, moved.problem, self.settings, fitter) > max(
                 4, problem.count / 20
@@ -198,12 +202,10 @@ def prepare(source: ModelLike | None, data: Data, options: Mapping[str, Any]) ->
     """Check everything before any work starts."""
     check_keywords(options, CommonOptions, Settings)
     given, settings, library = resolved([] if source is None else [source], options)
-    record = weather_for(data, options, given[0] if given else None)
+    record = with_sound_pet(weather_for(data, options, given[0] if given else None))
     FlowUnit.of(record, settings["flow_unit"])
     ranges = {name: (v, v) for name, v in settings["fixed"].items()} | {**settings["bounds"]}
     goal = objective(DEFAULT_OBJECTIVE if settings["objective"] == "all" else settings["objective"])
-    if len(heights := tuple(settings["hypsometry"]) or record.heights) == 1:
-        raise InputError("--hypsometry needs two elevations or more.")
     under_prior = not given and settings["library"] == "open" and not settings["plain"]
     if settings["ungauged"]:
         periods = without_calibration(record, settings["validation"], settings["warm_up"])
@@ -213,8 +215,9 @@ def prepare(source: ModelLike | None, data: Data, options: Mapping[str, Any]) ->
         least = MIN_UNDER_A_PRIOR if under_prior else MIN_OBSERVATIONS
         periods = split(record, *dates, settings["warm_up"], settings["split"], least)
         problem = Problem.from_record(
-            record, periods.calibration, goal, ranges=ranges, heights=heights, library=library
+            record, periods.calibration, goal, ranges=ranges, library=library
         )
+    problem = replace(problem, facts=facts_of(record, problem.inputs, settings["hypsometry"]))
     prior_file = Path(settings["prior"]) if settings["prior"] else None
     if under_prior:
         from hydrobit.fitting.prior_file import read_prior
@@ -222,7 +225,7 @@ def prepare(source: ModelLike | None, data: Data, options: Mapping[str, Any]) ->
         problem = problem.with_prior(read_prior(prior_file), record)
 
     def checked(structure: Model) -> Model:
-        structure = with_pet_fallback(structure, problem.inputs.series)
+        structure = problem.adapted(structure)
         problem.inputs.check(structure)
         problem.space(structure)
         return structure
@@ -230,8 +233,10 @@ def prepare(source: ModelLike | None, data: Data, options: Mapping[str, Any]) ->
     settings["start"] = [checked(start) for start in settings["start"]]  # type: ignore[arg-type, union-attr]
     if structure := checked(given[0]) if given else None:
         structure.check_names(ranges)
-        if settings["hypsometry"] and not any(p.given for p in structure.definitions.values()):
-            raise InputError("--hypsometry needs a model that uses it, such as snow(hypsometry).")
+        if settings["hypsometry"] and not wire(structure).totals["swe"]:
+            raise InputError("--hypsometry needs a model with snow, such as GR4J_snow.")
+        for name in (t.output for t in problem.targets if not wire(structure).totals[t.output]):
+            raise InputError(f"--observed {name} needs a model that has it, such as GR4J_snow.")
     elif problem.prior and settings["ungauged"]:
         ungauged.check(record, problem.prior, library)
     else:

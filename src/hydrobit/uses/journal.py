@@ -38,7 +38,7 @@ def journal_of(
         data = own.data.iloc[-1:] if saved is None else saved
         area = record_for(result, None, {"area": options.get("area")}).area
         return replace(own, data=data.reindex(columns=names), area=area)
-    (record,) = accepted(result, [_read_leniently(result, past, options)], options)
+    (record,) = accepted(result, [_read_leniently(result, past, options)])
     data = record.data.reindex(columns=names)
     if saved is not None:
         data = data.combine_first(saved)[names]

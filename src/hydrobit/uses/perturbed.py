@@ -17,7 +17,7 @@ from hydrobit.uses.saved import inputs_read, members_of
 
 LANES = 32
 """The first lane has the weather as it is given."""
-_ERRORS = {"precipitation": (0.4, 1), "temperature": (1.5, 3), "pet": (0.2, 20)}
+_ERRORS = {"precipitation": (0.4, 1), "temperature": (1.5, 3), "pet": (0.2, 20), "inflow": (0.1, 3)}
 """Each input's standard error, relative for water, and the days that one error lasts."""
 
 
@@ -69,9 +69,10 @@ def _perturbed(result: Result, records: Sequence[Record], start: int) -> Inputs:
     given, series = [inputs_of(record) for record in records], {}
     days = (start + np.arange(len(given[0]))) * given[0].step_days
     for name in inputs_read(result):
-        size, lasting = _ERRORS.get(name, (0, 1))
+        kind = variable(name).units_of or name  # All rain records err alike.
+        size, lasting = _ERRORS.get(kind, (0, 1))
         spells, water = (days // lasting).astype(int), variable(name).is_water
-        rng = np.random.default_rng(list(name.encode()))
+        rng = np.random.default_rng(list(kind.encode()))
         noise = rng.normal(-water * size**2 / 2, size, (spells[-1] + 1, LANES))[spells, None]
         noise[..., 0] = 0
         values = np.column_stack([one.series[name] for one in given])[..., None]

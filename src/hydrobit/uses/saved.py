@@ -13,14 +13,13 @@ import pandas as pd
 from hydrobit.engine.inputs import Array
 from hydrobit.errors import InputError
 from hydrobit.models.model import Model
-from hydrobit.models.wiring import wire
 from hydrobit.records import Record
 from hydrobit.records.axis import step_text
 from hydrobit.records.variables import variable
 from hydrobit.results.folder import FILES
 from hydrobit.results.new_weather import YEAR
 from hydrobit.results.result import Result
-from hydrobit.results.weather import Data, weather_for
+from hydrobit.results.weather import Data, weather_to_run, with_inflow_areas
 from hydrobit.runtime.keywords import File
 
 
@@ -67,9 +66,13 @@ def calibration_flows(result: Result, purpose: str = "") -> Array:
 def read_for(result: Result, data: Data, options: Mapping[str, Any]) -> Record:
     """Data at the result's step, with all that its models read, in its catchment."""
     own, first = result.record, data[0] if isinstance(data, list | tuple) and data else data
-    facts = {} if isinstance(first, Record) else {"area": own.area, "latitude": own.latitude}
+    facts: dict[str, Any] = (
+        {} if isinstance(first, Record) else {"area": own.area, "latitude": own.latitude}
+    )
     given = {name: value for name, value in options.items() if value is not None}
-    record = weather_for(data, facts | given, result.model, own.step)
+    record = weather_to_run(
+        data, with_inflow_areas(facts | given, data, own), result.ensemble, own.step, ["discharge"]
+    )
     if record.step != own.step:
         steps = [step_text(int(one.step.total_seconds())) for one in (record, own)]
         raise InputError(
@@ -79,19 +82,19 @@ def read_for(result: Result, data: Data, options: Mapping[str, Any]) -> Record:
     return replace(record, area=record.area or own.area)
 
 
-def accepted(result: Result, records: list[Record], options: Mapping[str, Any]) -> list[Record]:
+def accepted(result: Result, records: list[Record]) -> list[Record]:
     """The records, with the kind of PET that the result was fitted to, and no input lacking."""
+    records = result.fitted.accept_all(records)
     for name, record in product(inputs_read(result), records):
         if name not in record.data:
             raise InputError(
                 f"The result needs {name}, which {record.name} lacks. {variable(name).remedy}"
             )
-    return result.fitted.accept_all(records, own_pet=options.get("pet") not in (None, "oudin"))
+    return records
 
 
 def inputs_read(result: Result) -> list[str]:
-    models = (result.model, *(model for _, model in members_of(result)))
-    return sorted({name for model in models for name in wire(model).weather})
+    return sorted(result.ensemble.weather)
 
 
 def continued(result: Result, record: Record) -> Record:
@@ -119,7 +122,7 @@ def continued(result: Result, record: Record) -> Record:
 def record_for(result: Result, data: "Data | None", options: Mapping[str, Any]) -> Record:
     """The data, ready to run. Without any, the result's own record, which may lack its area."""
     if data is not None:
-        return accepted(result, [read_for(result, data, options)], options)[0]
+        return accepted(result, [read_for(result, data, options)])[0]
     if idle := [name for name, value in options.items() if value and name != "area"]:
         raise InputError(f"--{idle[0].replace('_', '-')} is for reading data, and none are given.")
     if (area := options.get("area")) is not None and not 0 < area < np.inf:

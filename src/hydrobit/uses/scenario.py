@@ -2,18 +2,17 @@
 
 from calendar import month_abbr
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
-from hydrobit.engine.compiled import compiled
+from hydrobit.engine.compiled import State, compiled
 from hydrobit.engine.inputs import Array, inputs_of
-from hydrobit.engine.simulation import parameter_sets
+from hydrobit.engine.simulation import parameter_sets, with_first_ice
 from hydrobit.errors import InputError, warn
-from hydrobit.models.element import Role
 from hydrobit.models.wiring import wire
 from hydrobit.records import Record
 from hydrobit.records.flow_units import FlowUnit
@@ -47,6 +46,7 @@ FEWEST_YEARS = 5
 FUTURE_YEARS = 30
 SPIN_UP_YEARS = 3
 _SPOKEN = {"mean": "Mean flow", "q95": "The low flow Q95", "flood_2": "The two-year flood"}
+_STORED = {"snow": "The seasonal snow pack", "ice": "The ice that is left at the end"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +94,7 @@ def scenario(
     future
         START:END of their future. By default their last 30 years after the baseline.
     flow_unit
-        Such as m3/s. By default mm per step. Snow is in mm.
+        Such as m3/s. By default mm per step. Snow and ice are in mm.
     out
         A folder for the tables and the page.
     force
@@ -113,10 +113,16 @@ def scenario(
             raise InputError(f"{out} holds a result. Choose another --out.")
         outputs.check(FILES)
     result = opened(result)
+    if "upstream" in inputs_read(result):
+        raise InputError(
+            "The result takes in a gauged flow, which another climate would change too. "
+            "Fit the whole catchment without --inflow, or simulate a network."
+        )
     record = record_for(result, None, options if weather is None else {"area": options.get("area")})
     unit, spoken = FlowUnit.of(record, flow_unit), FlowUnit.spoken(record, flow_unit)
+    pairs: Iterator[tuple[str, Record, Record, Record | None]]
     if weather is None:
-        pairs = iter([("scenario", record, climate.changed(record, degrees, percents))])
+        pairs = iter([("scenario", record, climate.changed(record, degrees, percents), None)])
     else:
         pairs = _climate_models(result, weather, baseline, future, options)
 
@@ -127,11 +133,11 @@ def scenario(
         else [restored_floods(known, q, record.step_days) for q in own.T]
     )
     tables, spreads, series = {}, {}, {}
-    for name, *periods in pairs:
+    for name, present, coming, before in pairs:
         values = []
-        for label, period in zip(("baseline", name), periods, strict=True):
-            flows, snow = _run(result, period, periods[0])
-            values.append(_measures(period, flows, snow, curves))
+        for label, period, lead_in in (("baseline", present, None), (name, coming, before)):
+            flows, snow, ice = _run(result, period, present, lead_in)
+            values.append(_measures(period, flows, snow, ice, curves))
             key = label if weather is None else f"{name}_{'future' if values[1:] else 'baseline'}"
             series[key] = pd.Series(flows[:, 0] * unit.factor, period.dates)
         tables[name], spreads[name] = _compared(*values)
@@ -165,11 +171,14 @@ def _climate_models(
     baseline: str | None,
     future: str | None,
     options: Mapping[str, Any],
-) -> Iterator[tuple[str, Record, Record]]:
-    """Each one's name, baseline and future. Only one is in memory at a time."""
+) -> Iterator[tuple[str, Record, Record, Record | None]]:
+    """Each one's name, baseline and future, and for a glacier the weather from the baseline's
+    start until that future. Only one is in memory at a time."""
     record = result.record
     for name, data in named_weather(weather).items():
         whole = read_for(result, data, options)
+        if result.ensemble.rain_ratios or "tmax" in inputs_read(result):
+            whole = result.fitted.completed([whole])[0]
         dates = whole.dates
         present = _within(
             whole, baseline or f"{record.dates[0]:%F}:{record.dates[-1]:%F}", "--baseline"
@@ -182,8 +191,13 @@ def _climate_models(
         if min(len(present), len(coming)) * whole.step_days >= FEWEST_YEARS * 365:
             if len(record) * record.step_days < 365:
                 raise InputError("Quantile mapping needs a result with a year of weather or more.")
-            corrected = climate.mapped(record, present, coming, inputs_read(result))
-            yield name, next(corrected), next(corrected)
+            ends = dates.searchsorted([present.dates[-1], coming.dates[0]])
+            between = whole.part(int(ends[0]) + 1, int(ends[1]))
+            icy = any(wire(model).totals["ice"] for _, model in members_of(result))
+            periods = [present, coming, *[between] * (icy and len(between) > 0)]
+            then, later, *rest = climate.mapped(record, periods, inputs_read(result))
+            way = replace(then, data=pd.concat(one.data for one in (then, *rest)))
+            yield name, then, later, way if icy and ends[1] > ends[0] else None
         elif baseline or future:
             raise InputError(
                 f"{name} runs from {dates[0]:%F} to {dates[-1]:%F}. Its --baseline and --future "
@@ -195,7 +209,7 @@ def _climate_models(
                 f"change. Quantile mapping needs {FEWEST_YEARS} years within the record or a "
                 f"--baseline, and {FEWEST_YEARS} after them."
             )
-            yield name, record, accepted(result, [whole], options)[0]
+            yield name, record, accepted(result, [whole])[0], None
 
 
 def _within(record: Record, period: str, option: str) -> Record:
@@ -203,30 +217,33 @@ def _within(record: Record, period: str, option: str) -> Record:
     return record.part(*np.searchsorted(seconds, period_span(period, option)))
 
 
-def _run(result: Result, record: Record, baseline: Record) -> tuple[Array, Array]:
-    """Flow and snow as [time, 1 + structures], the ensemble's first, after a spin-up."""
-    given, members = inputs_of(record), members_of(result)
-    warming, year = climate.warming_since(baseline, record), round(YEAR / record.step)
+def _run(result: Result, record: Record, baseline: Record, lead_in: Record | None = None) -> Array:
+    """Flow, snow and ice, each as [time, 1 + structures], the ensemble's first.
+
+    Without a `lead_in`, the record's first years spin up every store but the ice.
+    """
+    members, year = members_of(result), round(YEAR / record.step)
     spin_up = year * min(len(record) // year, SPIN_UP_YEARS)
-    series = np.zeros((2, len(record), 1 + len(members)))
+    series = np.zeros((3, len(record), 1 + len(members)))
     for column, (weight, model) in enumerate(members, 1):
-        packs = {
-            f"{stage.label}_{name}": stage.area
-            for stage in wire(model).stages
-            for name in stage.equations.storages
-            if stage.element.role == Role.SNOW
-        }
-        engine, sets, outputs = compiled(model, 1), parameter_sets(model), ("discharge", *packs)
-        inputs = climate.with_rising_demand(model, given, warming)
-        state = engine.run(sets, inputs.part(0, spin_up), outputs=outputs).state
-        run = engine.run(sets, inputs, state=state, outputs=outputs).series
-        series[0, :, column] = run["discharge"][:, 0]
-        series[1, :, column] = sum(area * run[name][:, 0] for name, area in packs.items())
+        engine, sets = compiled(model, 1), parameter_sets(model)
+        inputs, before = (
+            climate.with_rising_demand(model, inputs_of(one), climate.warming_since(baseline, one))
+            for one in (record, lead_in or record)
+        )
+        state: State = engine.run(sets, before if lead_in else before.part(0, spin_up)).state
+        if not lead_in:
+            state = with_first_ice(model, state, inputs)
+        series[:, :, column] = np.hstack(
+            engine.totals(("discharge", "swe", "ice"), sets, inputs, state)
+        ).T
         series[:, :, 0] += weight * series[:, :, column]
-    return series[0], series[1]
+    return series
 
 
-def _measures(record: Record, flows: Array, snow: Array, curves: list[Curve]) -> pd.DataFrame:
+def _measures(
+    record: Record, flows: Array, snow: Array, ice: Array, curves: list[Curve]
+) -> pd.DataFrame:
     """As [measure, 1 + structures]. Yearly measures need enough whole years."""
     table, month, step = pd.DataFrame(flows, record.dates), first_month(record), record.step_days
     found = {"mean": flows.mean(axis=0), "q95": np.quantile(flows, 0.05, axis=0)}
@@ -240,6 +257,7 @@ def _measures(record: Record, flows: Array, snow: Array, curves: list[Curve]) ->
         packs = pd.DataFrame(snow, record.dates)
         most, least = (frequency.by_year(packs, end, month, step) for end in ("max", "min"))
         found["snow"] = (most - least).mean(axis=0)
+    found |= {"ice": ice[-1]} if ice[0].any() else {}
     regime = table.groupby(record.dates.month).mean()
     found |= {month_abbr[n].lower(): regime.loc[n].to_numpy() for n in regime.index}
     return pd.DataFrame(found).T
@@ -251,14 +269,14 @@ def _compared(before: pd.DataFrame, after: pd.DataFrame) -> tuple[pd.DataFrame, 
     known = before > 1e-6 * before.loc["mean"]
     change = 100 * (after / before.where(known) - 1)
     # A structure without snow has no change of it, which is not a change of 0%.
-    change = change.mask((after == before) & (before.index != "snow")[:, None], 0)
+    change = change.mask((after == before) & ~before.index.isin(_STORED)[:, None], 0)
     each = change.drop(columns=0)
     columns = {"baseline": before[0], "future": after[0], "change": change[0]}
     return pd.DataFrame(columns | {"least": each.min(axis=1), "most": each.max(axis=1)}), each
 
 
 def _in_unit(changes: pd.DataFrame, unit: FlowUnit) -> pd.DataFrame:
-    factors = np.where(changes.index.get_level_values("measure") == "snow", 1, unit.factor)
+    factors = np.where(changes.index.get_level_values("measure").isin(_STORED), 1, unit.factor)
     return changes.assign(
         baseline=changes["baseline"] * factors, future=changes["future"] * factors
     )
@@ -272,14 +290,16 @@ def _overall(changes: pd.DataFrame) -> pd.DataFrame:
 
 def _answer(changes: pd.DataFrame, structures: int, unit: FlowUnit) -> str:
     count, spans, words = len(changes.index.unique("scenario")), _overall(changes), []
-    for name, label in (_SPOKEN | {"snow": "The seasonal snow pack"}).items():
+    for name, label in (_SPOKEN | _STORED).items():
         if name not in spans.index or (name == "snow" and spans["baseline"][name] < 1):
             continue
         before, after, change, least, most = spans.loc[name].to_numpy(float)
-        say = FlowUnit("mm", 1).say if name == "snow" else unit.say
+        say = FlowUnit("mm", 1).say if name in _STORED else unit.say
         spread = f" ({least:+z.0f}% to {most:+z.0f}%)" if count * structures > 1 else ""
         by = "" if np.isnan(change) else f", by {change:+z.0f}%{spread}"
         words.append(f"{label} goes from {say(before)} to {say(after)}{by}.")
+    if "ice" in spans.index:
+        words.append("Water from shrinking ice is part of these flows, and does not last.")
     if count > 1:
         words.append(f"These are means of {count} scenarios, and the ranges span all of them.")
     if structures > 1:

@@ -23,9 +23,10 @@ from hydrobit.records import Record
 from hydrobit.records.flow_units import FlowUnit
 from hydrobit.results.ensemble import Ensemble
 from hydrobit.results.folder import read_summary
+from hydrobit.results.network import Network, is_network
 from hydrobit.results.new_weather import Fitted
 from hydrobit.results.result import Result
-from hydrobit.results.weather import Data, weather_for
+from hydrobit.results.weather import Data, weather_to_run, with_inflow_areas
 from hydrobit.runtime.keywords import File, check_keywords
 from hydrobit.runtime.runner import cores
 
@@ -59,16 +60,16 @@ def source_files(source: ModelLike) -> list[Path]:
     return [path, *map(path.with_name, _PAST)] if path else []
 
 
-def _own_pet(options: Mapping[str, Any]) -> bool:
-    return options.get("pet") not in (None, "oudin")
-
-
 def _weather(
-    source: Fitted, data: Data, options: Mapping[str, Any], state: Snapshot | None = None
+    source: Fitted, data: "Data | None", options: Mapping[str, Any], state: Snapshot | None = None
 ) -> Record:
+    if (data := source.past if data is None else data) is None:
+        raise InputError("Give the weather to run on: data files, or --example.")
     seconds = state.step_seconds if state else source.ensemble.calibrated_on.get("step_seconds")
     step = pd.Timedelta(seconds=seconds) if seconds else None
-    return weather_for(data, options, source.ensemble.model, step, source.ensemble.members)
+    return weather_to_run(
+        data, with_inflow_areas(options, data, source.past), source.ensemble, step
+    )
 
 
 def _snapshot(source: Snapshot | File | None) -> Snapshot | None:
@@ -84,8 +85,8 @@ def _start(
 
 
 def simulate(
-    model: Result | ModelLike,
-    record: "Data | Mapping[Any, Data]",
+    model: Result | Network | ModelLike,
+    record: "Data | Mapping[Any, Data] | None" = None,
     parameters: Mapping[str, float] | pd.DataFrame | None = None,
     *,
     from_state: Snapshot | File | None = None,
@@ -101,9 +102,11 @@ def simulate(
     Parameters
     ----------
     model
-        A name, a text, a `model.toml`, a result or its folder.
+        A name, a text, a `model.toml`, a result or its folder. A network or its folder gives a
+        column for each gauge.
     record
-        The weather. A dict, or a list of Records, gives each set its own on the same dates.
+        The weather, by default a result's own. A dict, or a list of Records, gives each set its
+        own on the same dates. A network takes a manifest, or a dict by gauge.
     parameters
         Values by name, or a DataFrame with a row for each set. The model's own fill the rest.
     from_state
@@ -120,6 +123,10 @@ def simulate(
         Cores to use. By default all.
     """
     check_keywords({"precision": precision}, _Precision)
+    if isinstance(model, Network) or is_network(model):
+        if parameters is not None or from_state or members:
+            raise InputError("A network runs its saved models, without parameters or a state.")
+        return along_river(model, record, cold=cold, flow_unit=flow_unit, **options)
     if members:
         if parameters is not None or from_state or isinstance(record, Mapping):
             raise InputError("--members runs the saved models on one weather, from its own start.")
@@ -130,7 +137,7 @@ def simulate(
         record = dict(enumerate(record))
     given: Mapping[Any, Any] = record if isinstance(record, dict) else {None: record}
     records = [_weather(source, data, options, state) for data in given.values()]
-    records = [source.accept(one, own_pet=_own_pet(options)) for one in records]
+    records = [source.accept(one) for one in records]
     columns = parameters.index if isinstance(parameters, pd.DataFrame) else None
     if isinstance(record, dict):
         if len(sets) not in (1, len(records)) or not records:
@@ -175,7 +182,7 @@ def _inputs(structure: Model, records: Sequence[Record]) -> Inputs:
 
 def run(
     model: Result | ModelLike,
-    record: Data,
+    record: "Data | None" = None,
     parameters: Mapping[str, float] | None = None,
     *,
     from_state: Snapshot | File | None = None,
@@ -197,7 +204,7 @@ def run(
     if isinstance(parameters, pd.DataFrame):
         raise InputError("run takes one parameter set. simulate takes many.")
     source, state = fitted(model, options), _snapshot(from_state)
-    weather = source.accept(_weather(source, record, options, state), own_pet=_own_pet(options))
+    weather = source.accept(_weather(source, record, options, state))
     sets = parameter_sets(source.ensemble.model, parameters)
     whole = simulation.run(
         source.ensemble.model, weather, sets, _start(source, weather, sets, state, cold)
@@ -208,7 +215,7 @@ def run(
 
 def with_ensemble(
     model: Result | ModelLike,
-    record: Data,
+    record: "Data | None",
     *,
     cold: bool = False,
     members: bool = False,
@@ -218,8 +225,24 @@ def with_ensemble(
     """`simulated`, `ensemble`, `lower` and `upper`, and with `members` each structure's flow."""
     source = fitted(model, options)
     weather = _weather(source, record, options)
-    table = source.forecast(weather, cold=cold, own_pet=_own_pet(options), members=members)
+    table = source.forecast(weather, cold=cold, members=members)
     return table * _flow_factor(source, weather, flow_unit)
+
+
+def along_river(
+    source: Any,
+    weather: Any,
+    *,
+    ensemble: bool = False,
+    cold: bool = False,
+    flow_unit: str | None = None,
+    **options: Unpack[WeatherOptions],
+) -> pd.DataFrame:
+    """The flow at each of a network's gauges, from its chosen models or from their ensembles."""
+    check_keywords(options, WeatherOptions)
+    river = source if isinstance(source, Network) else Network.load(str(source))
+    factors = [FlowUnit.of(one.record, flow_unit).factor for one in river.results.values()]
+    return river.simulate(weather, options, ensemble=ensemble, cold=cold) * factors
 
 
 def _flow_factor(source: Fitted, record: Record, flow_unit: str | None) -> float:

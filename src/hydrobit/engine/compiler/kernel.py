@@ -91,6 +91,11 @@ class _Stage:
         code, equations, now = self.code, self.equations, self.fixed.given()
         for name in equations.inputs:
             now.values[name] = code.load(code.at(self.places["stream", name], step))
+        if equations.implicit:
+            # Where a state was set to 0 depends on where a run was split. The solver, which has
+            # another way for steps without inflow, must not tell such a trickle from none.
+            inflow = now.values["inflow"]
+            now.values["inflow"] = code.select(abs(inflow) < 1e5 * NEGLIGIBLE, 0, inflow)
         before = {name: code.load(state) for name, state in self.states.items()}
         now.values |= before
         _, each_step, once_solved = equations.phases
@@ -141,7 +146,7 @@ def _copy(source: Value, target: Value, rows: Value) -> None:
 def _weigh(fixed: Lowering, lag: Lag, weights: Value, taps: Value) -> None:
     """The unit hydrograph: the share that arrives in each step."""
     code = fixed.code
-    length = fixed.values[lag.time] * lag.span
+    length = fixed(parse(lag.length))
     counted, so_far = code.variable(code.number(0)), code.variable(code.number(0))
     with code.repeat(taps) as tap:
         steps, earlier = code.load(counted) + 1, code.load(so_far)

@@ -4,6 +4,7 @@ from hydrobit.models.element import Element
 from hydrobit.models.elements import (
     arithmetic,
     forcing,
+    gauges,
     gr4j,
     hbv,
     hymod,
@@ -15,7 +16,7 @@ from hydrobit.models.elements import (
 
 BUILT_IN = {
     value.name: value
-    for module in (forcing, snow, soil, stores, routing, gr4j, hbv, hymod, arithmetic)
+    for module in (forcing, gauges, snow, soil, stores, routing, gr4j, hbv, hymod, arithmetic)
     for value in vars(module).values()
     if isinstance(value, Element)
 }

@@ -1,8 +1,23 @@
 """Corrections to the weather."""
 
+from hydrobit.models import laws
 from hydrobit.models.element import Element, Option, Parameter, Role, share
 
 _WAVE = "max(1 + summer_swing * summer + autumn_swing * autumn, 0)"
+
+
+_CLEARNESS = "(max(tmax - tmin, 1) / usual_range)"
+
+
+def by_range(summary: str, formulas: dict[str, str], **parameters: Parameter) -> Option:
+    """An option that reads how far the day's range of temperature is from the usual one."""
+    usual = Parameter("Mean daily range of temperature", "°C", 1, 30, 10, log=True, given=True)
+    return Option(
+        summary,
+        formulas,
+        parameters=parameters | {"usual_range": usual},
+        called_for_by="usual_range",
+    )
 
 
 def _swings(spread: float) -> dict[str, Parameter]:
@@ -14,6 +29,10 @@ def _swings(spread: float) -> dict[str, Parameter]:
     }
 
 
+def _delay(typical: float, spread: float) -> Parameter:
+    return Parameter("How early it is dated", "d", 0, 1, typical, off=0, spread=spread, most=30)
+
+
 LATE = Element(
     name="late",
     role=Role.TIMING,
@@ -23,6 +42,15 @@ LATE = Element(
     formulas={"outflow": "(1 - share) * inflow + held / dt"},
     updates={"held": "dt * share * inflow"},
     parameters={"share": share("Share that belongs to the next step", 0, 1, 0.3, off=0)},
+    options={
+        "hours": Option(
+            "Moves all of it, by up to a day",
+            lags={"outflow": laws.delayed("inflow", "delay")},
+            parameters={"delay": _delay(0.02, 0.1)},
+            called_for_by="short_steps",
+        )
+    },
+    called_for_by="precipitation_2",
 )
 
 PRECIPITATION = Element(
@@ -33,7 +61,8 @@ PRECIPITATION = Element(
     formulas={
         "scale": "factor",
         "season": "1",
-        "outflow": "inflow * scale * season",
+        "sky": "1",
+        "outflow": "inflow * scale * season * sky",
         "correction": "outflow - inflow",
     },
     gains=("correction",),
@@ -53,8 +82,15 @@ PRECIPITATION = Element(
             "The correction is another in frost, since gauges miss part of the snow",
             {
                 "solid_share": "min(max(1/2 - temperature / 6, 0), 1)",
-                "outflow": "inflow * scale * season * (1 + (catch - 1) * solid_share)",
+                "outflow": "inflow * scale * season * sky * (1 + (catch - 1) * solid_share)",
             },
+        ),
+        "range": by_range(
+            "The correction follows the day's range of temperature, which cloud narrows",
+            {"sky": f"{_CLEARNESS}**clearness"},
+            clearness=Parameter(
+                "Growth with the daily range", "-", -1, 1, -0.05, off=0, spread=0.08
+            ),
         ),
     },
 )
@@ -67,7 +103,7 @@ EVAPORATION = Element(
     summary="Turns potential evaporation into the demand that stores meet",
     source="Fenicia et al. (2014)",
     memories={"warmth": "5"},
-    formulas={"outflow": "inflow", "unmet_demand": "factor * demand"},
+    formulas={"outflow": "inflow", "offered": "demand", "unmet_demand": "factor * offered"},
     updates={"warmth": "warmed"},
     parameters={
         "factor": Parameter("Demand over potential evaporation", "-", 0.1, 3, 1, spread=0.1),
@@ -83,18 +119,18 @@ EVAPORATION = Element(
             "The factor follows the warmth of past weeks, as leaves do",
             {
                 "warmed": "temperature + (warmth - temperature) * exp(-dt / leaf_time)",
-                "unmet_demand": f"factor * demand * ({_LEAVES})",
+                "unmet_demand": f"factor * offered * ({_LEAVES})",
             },
             group="season",
         ),
         "seasonal": Option(
             "The factor follows the season",
-            {"unmet_demand": f"factor * demand * {_WAVE}"},
+            {"unmet_demand": f"factor * offered * {_WAVE}"},
             group="season",
         ),
         "overcast": Option(
             "Rainy weather evaporates less",
-            {"unmet_demand": "factor * demand * (1 - damping * inflow / (inflow + 3))"},
+            {"unmet_demand": "factor * offered * (1 - damping * inflow / (inflow + 3))"},
             group="season",
         ),
         "fitted": Option(
@@ -103,6 +139,13 @@ EVAPORATION = Element(
             group="season",
             parameters=_swings(0.5),
             stands_in_for="pet",
+        ),
+        "range": by_range(
+            "Days with a wide range of temperature are sunny, as in Hargreaves' formula",
+            {"offered": f"demand * {_CLEARNESS}**clearness"},
+            clearness=Parameter(
+                "Growth with the daily range", "-", -1, 2, 0.25, off=0, spread=0.15
+            ),
         ),
     },
 )

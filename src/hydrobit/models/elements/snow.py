@@ -1,19 +1,40 @@
 """Snow."""
 
 from hydrobit.models.element import Element, Option, Parameter, Role, share
+from hydrobit.models.elements.forcing import by_range
 
 _QUINTILES = ("-1.2816", "-0.5244", "0", "0.5244", "1.2816")  # Mid-band normal quantiles.
+
+_DEEP = "max(remaining - 1500 * area, 0)"
+_SLIDING = {
+    "slid": f"{_DEEP} * min(dt * max(temperature + 5, 0) / 1000, 1)",
+    "kept": "remaining - slid",
+    "outflow": "(wetted - held + slid) / dt",
+}
+# Ice covers the share rank**(1 / extent - 1) of the ground, which is all of it at the summit and
+# `extent` of it on average. So a shrinking glacier retreats uphill.
+_GLACIER = {
+    "extent": "min(glacier * (ice / (1000 * thickness * glacier + 1e-9))**(3/4), 1) + 1e-9",
+    "icy": "extent * (rank**(1 / extent) - max(rank - area, 0)**(1 / extent))",
+    "bare": "exp(-remaining / (area * ice_cover))",
+    "ablation": "dt * bare * ice_factor * strength * max(felt - melt_point, 0)",
+    "ice_melt": "icy * min(ablation, ice / (2 * extent))",
+    "firn": f"({_DEEP} + min(remaining, 1500 * area) * icy / area) * min(dt / 1000, 1)",
+    "kept": "remaining - firn",
+    "outflow": "(wetted - held + ice_melt) / dt",
+}
 
 SNOW = Element(
     name="snow",
     role=Role.SNOW,
     summary="Holds precipitation as snow, and melts it by degree-days",
     source="Hock (2003); Valéry et al. (2014)",
-    storages={"pack": "0", "liquid": "0"},
+    storages={"pack": "0", "liquid": "0", "ice": "1000 * thickness * glacier"},
     memories={"warmth": "0"},
     formulas={
         "area": "1",
         "height": "0",
+        "rank": "1",
         "air": "temperature - height",
         "solid_share": "min(max(1/2 + (threshold - air) / 4, 0), 1)",
         "snowfall": "area * inflow * solid_share",
@@ -25,9 +46,12 @@ SNOW = Element(
         "melted": "min(available, dt * area * covered * strength * max(felt - melt_point, 0))",
         "wetted": "dt * rain + melted",
         "held": "0",
+        "remaining": "available - melted",
+        "kept": "remaining",
         "outflow": "(wetted - held) / dt",
     },
-    updates={"pack": "available - melted", "liquid": "held", "warmth": "felt"},
+    updates={"pack": "kept", "liquid": "held", "warmth": "felt", "ice": "ice + firn - ice_melt"},
+    sources=("ice",),
     parameters={
         "threshold": Parameter("Temperature at which half is snow", "°C", -4, 5, 0),
         "melt_point": Parameter("Temperature at which melt starts", "°C", -4, 5, 0),
@@ -44,6 +68,12 @@ SNOW = Element(
             "Further melt per degree and mm of rain", "1/°C", 0, 0.4, 0.06, off=0
         ),
         "width": Parameter("Range of mixed rain and snow", "°C", 1, 16, 6, log=True),
+        "glacier": share("Share of the area under ice at the start", 0, 1, 0.1, given=True),
+        "thickness": Parameter(
+            "Mean depth of the ice, as water", "m", 10, 300, 60, log=True, given=True
+        ),
+        "ice_factor": Parameter("Melt of ice over that of snow", "-", 0.7, 4, 1.6, log=True),
+        "ice_cover": Parameter("Pack that hides 63% of the ice", "mm", 5, 1000, 100, log=True),
         "lapse_rate": Parameter("Cooling with height", "°C/km", 3, 9, 6),
         **{
             f"rise_{band}": Parameter(
@@ -63,6 +93,21 @@ SNOW = Element(
             group="bands",
             bands=tuple(f"lapse_rate * rise_{band} / 1000" for band in "abcde"),
             searched=False,
+            called_for_by="rise_a",
+        ),
+        "sliding": Option(
+            "Snow beyond 1,500 mm slides downhill and melts, so that none piles up",
+            _SLIDING,
+            group="lasting",
+            searched=False,
+            called_for_by="lasting_snow",
+        ),
+        "glacier": Option(
+            "Ice melts where its snow has gone, is fed by old snow, and retreats as it shrinks",
+            _GLACIER,
+            group="lasting",
+            searched=False,
+            called_for_by="glacier",
         ),
         "radiation": Option(
             "Melt follows the sun's height", {"strength": "melt_factor * (1 + radiation * summer)"}
@@ -100,6 +145,11 @@ SNOW = Element(
         "mixed": Option(
             "Rain turns to snow over a fitted range of temperatures",
             {"solid_share": "min(max(1/2 + (threshold - air) / width, 0), 1)"},
+        ),
+        "range": by_range(
+            "Snowfall and melt feel the day's range of temperature as well as its mean",
+            {"air": "temperature - height + tilt * (tmax - tmin - usual_range)"},
+            tilt=Parameter("Warmth per degree of range", "-", -1, 1, 0, off=0, spread=0.06),
         ),
     },
 )

@@ -67,7 +67,7 @@ def interpret(table: Table, path: Path) -> None:
     elif len(table.columns) == 1 and re.match("(?i)evap", path.name):
         table.amend(table.columns, header="pet", unit="mm/d")
     elif path.name == "record.csv" and {"date", "period"} <= headers:  # A result's own.
-        table.units = {name: known.unit for name, known in VARIABLES.items()}
+        table.units = {name: known.unit for name, known in VARIABLES.items()} | {"inflow": "mm"}
 
 
 def is_ptq(path: Path) -> bool:

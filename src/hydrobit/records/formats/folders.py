@@ -13,7 +13,7 @@ from hydrobit.errors import InputError, unknown
 from hydrobit.records.formats.agencies import is_ptq
 from hydrobit.records.formats.names import key
 from hydrobit.records.formats.sources import open_table
-from hydrobit.records.formats.table import Column, Floats, Table, decimal_mark
+from hydrobit.records.formats.table import MISSING_WORDS, Column, Floats, Table, decimal_mark
 from hydrobit.records.options import Options
 from hydrobit.records.record import ATTRIBUTE
 from hydrobit.records.units import square_km
@@ -24,6 +24,12 @@ _SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".dly", ".rdb", ".xlsx", ".parquet"
 _NOT_DATA = re.compile(r"(?i)[.~]|readme|licen[cs]e|.*attributes")
 _CAMELS_US = re.compile(r"(\d+)_(?:streamflow_qc|lump_\w+_forcing_leap)\.txt")
 _CAMELS = re.compile(r"(?i)CAMELS_\w+?_(?:timeseries|obs_based)_([A-Z0-9]+)")
+_CAMELS_NAMES = {"elev_mean": "elevation", "elev_min": "elevation_0", "elev_max": "elevation_100"}
+_CAMELS_NAMES |= {
+    f"elev_{word}{n}": f"elevation_{n}"
+    for word in ("percentile", "")
+    for n in (5, 10, 25, 50, 75, 90, 95)
+}
 _FORCINGS = ("daymet", "maurer_extended", "nldas_extended", "maurer", "nldas")
 
 
@@ -162,6 +168,7 @@ def _facts(table: Table) -> list[dict[str, Any]]:
     columns |= {
         c.header.lower(): c for c in table.columns if re.fullmatch(ATTRIBUTE, c.header, re.I)
     }
+    columns |= {name: c for header, name in _CAMELS_NAMES.items() for c in table.named(header)}
     values = {name: _numbers(table, column) for name, column in columns.items() if column}
     if (areas := _areas(table)) is not None:
         values["area"] = areas
@@ -177,7 +184,7 @@ def _facts(table: Table) -> list[dict[str, Any]]:
 
 def _in_manifest(path: Path) -> Catchments:
     table, files = _list(path, "file", "path")
-    typed = {"area", "latitude", "fill", "input", "attribute", "where", "point"}
+    typed = {"area", "latitude", "fill", "input", "attribute", "observed", "where", "point"}
     words = {*Options.__annotations__, "name"} - typed
     extra = {name: list(column.text()) for name in words if (column := _first(table, name))}
     found: Catchments = {}
@@ -197,6 +204,26 @@ def _in_manifest(path: Path) -> Catchments:
     return found
 
 
+def links(path: Path) -> dict[str, tuple[str, float | None]]:
+    """For each of a manifest's gauges that has one, the next gauge downstream and the km to it."""
+    table, files = _list(path, "file", "path")
+    if not (below := _first(table, "downstream")):
+        raise InputError(f"{path} needs a column downstream, with the name of the next gauge.")
+    named, way = _first(table, "name"), _first(table, "distance", "distance_km")
+    unit = way and way.stated_unit.lower()
+    if unit and unit not in ("km", "m"):
+        raise InputError(f"{path}: give {way.header!r} in km.")
+    km = _numbers(table, way) / (1000 if unit == "m" else 1) if way else np.full(len(table), np.nan)
+    found = {}
+    for row, (file, target) in enumerate(zip(files.text(), below.text(), strict=True)):
+        if file and not re.fullmatch(MISSING_WORDS, target):
+            name = (named and named.text().iloc[row]) or name_of(Path(file))
+            if km[row] < 0:
+                raise table.fault(way, row, "is no distance. Give it in km, or leave it empty.")
+            found[name] = target, None if np.isnan(km[row]) else float(km[row])
+    return found
+
+
 def attribute_table(path: Path) -> dict[str, dict[str, Any]]:
     """The options that a table gives for each of its gauges."""
     table, gauges = _list(path, "gauge_id", "id", "name")
@@ -204,7 +231,7 @@ def attribute_table(path: Path) -> dict[str, dict[str, Any]]:
 
 
 def side_facts(path: Path, attributes: Any = attribute_table) -> dict[str, Any]:
-    """Area and latitude from the table of attributes that a data set keeps near its series."""
+    """Area, latitude and heights from the tables that a data set keeps near its series."""
     if match := _CAMELS.match(path.name):
         gauge = match[1]
         patterns = [
@@ -218,5 +245,17 @@ def side_facts(path: Path, attributes: Any = attribute_table) -> dict[str, Any]:
     for folder in path.absolute().parents[:4]:
         for file in (file for pattern in patterns for file in folder.glob(pattern)):
             if facts := attributes(file).get(gauge):
-                return dict(facts)
+                return _with_glacier(dict(facts), file, gauge)
     return {}
+
+
+def _with_glacier(facts: dict[str, Any], topography: Path, gauge: str) -> dict[str, Any]:
+    """CAMELS-CH lists the km² of ice, inside Switzerland and outside, in a table of its own."""
+    path = topography.with_name(topography.name.replace("topographic", "glacier"))
+    if path == topography or not path.is_file() or "area" not in facts:
+        return facts
+    table, gauges = _list(path, "gauge_id")
+    columns = table.named("glac_area") + table.named("glac_area_neighbours")
+    ice = sum(np.nansum(_numbers(table, column)[gauges.text() == gauge]) for column in columns)
+    share = {"glacier": min(float(ice) / facts["area"], 1)}
+    return facts | {"attribute": facts.get("attribute", {}) | share}

@@ -10,6 +10,7 @@ from hydrobit.records.formats.table import Column, Table
 from hydrobit.records.units import LARGEST_AREA, parse_unit, square_km
 from hydrobit.records.variables import VARIABLES
 
+_MAIN = {name: known for name, known in VARIABLES.items() if not known.spare}
 ZONES = {"UTC": 0, "GMT": 0, "AST": -4, "EST": -5, "CST": -6, "MST": -7, "PST": -8, "HST": -10}
 ZONES |= {"EDT": -4, "CDT": -5, "MDT": -6, "PDT": -7, "AKST": -9, "AKDT": -8, "CET": 1, "CEST": 2}
 ZONES |= {"MEZ": 1, "MESZ": 2, "TU": 0, "AEST": 10, "NZST": 12}
@@ -149,7 +150,7 @@ def _read_units(table: Table, lines: list[str]) -> None:
                 _read_legend(table, column, legend[2])
             _read_unit(table, clause)
     if unit := parse_unit(table.unit):
-        fitting = [name for name, known in VARIABLES.items() if unit.kind in known.unit_kinds]
+        fitting = [name for name, known in _MAIN.items() if unit.kind in known.unit_kinds]
         named = variables_in("\n".join(lines)).intersection(fitting)
         if unit.factor != 1000 or unit.kind != "depth":  # Metres are more often a water level.
             table.units = dict.fromkeys(fitting, table.unit) | table.units
@@ -176,10 +177,10 @@ def _read_unit(table: Table, line: str) -> None:
         table.unit = match[1].strip()
     if not (unit := parse_unit(text := _unit_in(line))):
         return
-    named = {name for piece in _pieces(line) for name in VARIABLES if name in roles(piece)}
+    named = {name for piece in _pieces(line) for name in _MAIN if name in roles(piece)}
     if unit.text != "m":  # More often the height of a gauge.
         named |= variables_in(line)
     flow = unit.kind == "volume" and unit.seconds
-    for name, known in VARIABLES.items():
+    for name, known in _MAIN.items():
         if unit.kind in known.unit_kinds and (name in named or flow):
             table.units.setdefault(name, text)

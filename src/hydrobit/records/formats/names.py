@@ -21,10 +21,6 @@ _SYNONYMS = {
     "gauge": "gaugeid gauge siteno site siteid station stationid basin basinid catchment id"
     " stationsid stationnumber stn staid numposte codestation monitoringlocationid",
     "value": "value values wert werte mittelwert valeur valor waarde mean resultatobselab",
-    "minimum temperature": "tmin tn tasmin mint tempmin mintemp temperaturemin mintemperature"
-    " minimumtemperature t2mmin tnk",
-    "maximum temperature": "tmax tx tasmax maxt tempmax maxtemp temperaturemax maxtemperature"
-    " maximumtemperature t2mmax txk",
 } | {name: f"{name} | {known.synonyms}" for name, known in VARIABLES.items()}
 _SYNONYMS |= {
     f"{name} {place}": names
@@ -95,7 +91,8 @@ def roles(header: str) -> dict[str, int]:
 def variables_in(text: str) -> set[str]:
     """The variables that a line of prose names by a whole word."""
     words = [word for word in _words(text) if len(word) > 3 or word == "pet"]
-    return {name for name in VARIABLES for word in words if word in _RANKS[name]}
+    main = (name for name, known in VARIABLES.items() if not known.spare)
+    return {name for name in main for word in words if word in _RANKS[name]}
 
 
 def is_called(header: str, name: str) -> bool:

@@ -15,7 +15,7 @@ from hydrobit.records.options import Options
 from hydrobit.records.units import DAY
 from hydrobit.records.variables import VARIABLES
 
-_MEANINGFUL = {*VARIABLES, *(f"{end} temperature" for end in ("minimum", "maximum"))}
+_MEANINGFUL = {*VARIABLES}
 _MEANINGFUL |= {f"{name} {n}" for name, one in VARIABLES.items() for n in range(len(one.parts))}
 
 

@@ -33,7 +33,8 @@ def open_table(
     source: Any, options: Options, names: Sequence[str] = (), keys: Sequence[str] = ()
 ) -> Table:
     """Series among which `names` are expected, or with `keys` a list that has one such column."""
-    expected = [*names, *named_columns(options).values()]
+    named = named_columns(options).values()
+    expected = [*names, *named, *(piece.strip() for one in named for piece in one.split(","))]
     expected = list({*expected, *(part for name in expected for part in re.split("[,+:]", name))})
     with warnings.catch_warnings():
         # The libraries warn of styles and conventions, which say nothing about the values.

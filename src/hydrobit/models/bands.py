@@ -1,0 +1,43 @@
+"""Repeating an element's formulas in elevation bands of equal area."""
+
+from collections.abc import Collection
+
+import symengine
+
+from hydrobit.errors import InputError
+from hydrobit.models.element import Lag
+from hydrobit.models.formula import Expression, names_in, needed, parse
+
+PLACES = ("height", "rank")
+"""The names that tell a band where it lies."""
+
+
+def in_bands(
+    heights: tuple[str, ...],
+    fluxes: tuple[str, ...],
+    whole: Collection[str],
+    tables: tuple[dict[str, Expression], ...],
+) -> tuple[dict[str, tuple[str, int]], tuple[dict[str, Expression], ...]]:
+    """Number the states, and the formulas that depend on them or on height, once for each band.
+
+    The tables are the formulas, the initial values and the updates. Each band gets its share of
+    the inflow, so storages and fluxes add up over the catchment. The `whole` states are not
+    repeated, and their updates read such sums.
+    """
+    formulas, initial, updates = tables
+    if any(isinstance(formula, Lag) for formula in formulas.values()):
+        raise InputError("An element with bands can have no lag. Run it in `zones` instead.")
+    formulas["area"] = symengine.Rational(1, len(heights))
+    varying, numbers = {*PLACES, *initial}.difference(whole), range(1, len(heights) + 1)
+    local = {*PLACES, *(n for n in (*formulas, *initial) if needed([n], formulas) & varying)}
+    banded = tuple({n: f for n, f in table.items() if n not in local} for table in tables)
+    for band, height in zip(numbers, heights, strict=True):
+        renamed = {symengine.Symbol(name): symengine.Symbol(f"{name}{band}") for name in local}
+        for table, source in zip(banded, tables, strict=True):
+            table |= {f"{n}{band}": f.xreplace(renamed) for n, f in source.items() if n in local}
+        banded[0][f"height{band}"] = parse(height)
+        banded[0][f"rank{band}"] = band * formulas["area"]
+    read = (name for state in whole if state in updates for name in names_in(updates[state]))
+    for flux in (*fluxes, *local.intersection(read)):
+        banded[0][flux] = parse(" + ".join(f"{flux}{band}" for band in numbers))
+    return {f"{name}{band}": (name, band) for name in local for band in numbers}, banded
