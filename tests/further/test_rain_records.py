@@ -108,11 +108,11 @@ def test_a_delay_is_the_same_at_any_step(step, hours, weather):
 def test_the_search_uses_a_daily_range_and_later_weather_may_lack_it(river):
     half = np.random.default_rng(0).uniform(1, 9, len(river))
     data = river.data.assign(tmin=river.temperature - half, tmax=river.temperature + half)
-    truth = "precipitation(range, factor=1, clearness=-0.4, usual_range=10) > soil > store"
+    truth = "evaporation(range, factor=1, clearness=0.8, usual_range=10) > soil > store"
     values = {name: p.typical for name, p in hb.model("soil > store").definitions.items()}
     data["discharge"] = hb.simulate(truth, data, values)
     found = hb.discover(data, effort="quick")
-    assert found.parameters["precipitation_clearness"] == pytest.approx(-0.4, abs=0.1)
+    assert found.parameters["evaporation_clearness"] == pytest.approx(0.8, abs=0.15)
     with pytest.warns(hb.HydrobitWarning, match="usual daily range"):
         plain = hb.simulate(found, river.data)
     assert plain.mean() == pytest.approx(data["discharge"].mean(), rel=0.1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from random import Random
 
 from hydrobit.models.element import Element, Role
@@ -76,15 +77,20 @@ class Moves:
                     Role.CHANNEL,
                 ][:2]
                 place = labels[id(chain[gap - 1])] if gap else "the start"
-                for element in self.options:
-                    if (
-                        before <= element.role <= after
-                        and not (new := (part(element),))[0].branches
-                    ):
-                        offer(
-                            f"add {element.name} after {place}", put, chain[:gap], new, chain[gap:]
-                        )
+                for new in self._additions:
+                    if before <= new.element.role <= after:
+                        name = f"add {new.element.name} after {place}"
+                        offer(name, put, chain[:gap], (new,), chain[gap:])
         return edits
+
+    @cached_property
+    def _additions(self) -> list[Part]:
+        """Each element without branches, with the options that the catchment calls for."""
+        parts = (
+            part(element, tuple(n for n in options if element.options[n].called_for_by))
+            for element, options in self.options.items()
+        )
+        return [item for item in parts if not item.branches]
 
     def _replacements(self, item: Part) -> Iterator[tuple[str, Chain]]:
         """The part with another option, another element in its place, or within a fork."""
