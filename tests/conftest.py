@@ -87,6 +87,7 @@ def random_model():
         known = {"precipitation", "pet"} | ({"temperature"} if seed % 5 else set())
         grammar = Grammar(libraries.Library(), frozenset({*known, "summer", "autumn"}))
         founders = [grammar.adapted(hb.model(text)) for text in (*FAMILIES, *PLAIN, *NAMED)]
+        founders = [m for m in founders if not any(p.given for p in m.definitions.values())]
         model = rng.choice([founder for founder in founders if grammar.allows(founder)])
         for _ in range(rng.randrange(30)):
             child = grammar.moves.mutant(model, founders[0], rng)

@@ -28,7 +28,9 @@ VARIANTS = [
     if "left" not in resolve(element).inputs and name != "zones"
 ]
 FACTS = dict(zip(RISES, range(-720, 721, 360), strict=True)) | {"glacier": 0.3, "thickness": 0.5}
-FACTS |= {"usual_range": 9} | {numbered("area", n): 0.15 for n in range(1, 7)}
+FACTS |= {"usual_range": 9, "yearly_snowfall": 80} | {
+    numbered("area", n): 0.15 for n in range(1, 7)
+}
 TREES = [
     *NAMED,
     "M04 * 0.7 + (M08 - E)",
@@ -98,7 +100,8 @@ def check(model, record, seed, target):
                 change -= held - initial[own(name)].item()
             net += stage.area * change
             for name in (*equations.outflows, *equations.losses, *equations.storages):
-                assert whole.series[own(name)].min() >= 0, (own(name), values)
+                least = wire(model).storages.get(own(name), 0)
+                assert whole.series[own(name)].min() >= least, (own(name), values)
         assert abs(net) < 1e-9 * scale
 
     first = many.run(sets, inputs.part(0, 171))

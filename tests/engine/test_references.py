@@ -56,6 +56,65 @@ def test_gr4j_matches_grsuite(values, river):
     assert np.abs(ours - expected).max() < 1e-6
 
 
+GR = {
+    "GR5J": [(350, 0.8, 90, 1.7, 0.3), (120, -3, 25, 0.6, -0.2)],
+    "GR6J": [(350, -0.8, 40, 1.7, 0.3, 6), (120, 1, 25, 4.6, 0.5, 0.4), (90, -1, 9, 2, 0, 60)],
+    "GR4H": [(350, 0.3, 90, 5.5), (120, -2, 25, 47.3)],
+    "CemaNeigeGR5J": [(350, 0.8, 90, 1.7, 0.3, 0.6, 3.5)],
+    "CemaNeigeGR6J": [(350, -0.8, 40, 1.7, 0.3, 6, 0, 1.2)],
+    "CemaNeigeGR4H": [(350, 0.3, 90, 5.5, 0.97, 0.2)],
+}
+
+
+@pytest.mark.parametrize(("name", "values"), [(n, v) for n, sets in GR.items() for v in sets])
+def test_the_gr_models_match_grsuite_under_its_names(name, values, river):
+    import grsuite
+    from grsuite.api import param_names
+
+    data = river.data.drop(columns="discharge")
+    if name.endswith("H"):
+        data = (data * [0.3, 0.1, 1]).set_axis(pd.date_range("2001", periods=len(data), freq="h"))
+    ours = hb.simulate(name, data, dict(zip(param_names(name), values, strict=True)))
+    theirs = grsuite_flow(grsuite, name, data, values, np.full(101, 500.0), 1)
+    assert np.abs(ours - theirs).max() < 1e-6
+
+
+def grsuite_flow(grsuite, name, data, values, heights, layers, **more):
+    dates, rain, pet, air = data.index.to_numpy(), *data.to_numpy().T[:3]
+    split = grsuite.data_alti_extrapolation_valery(
+        dates, rain, air, heights[50], heights, layers, **more
+    )
+    each = (split[key] for key in ("LayerPrecip", "LayerTempMean", "LayerFracSolidPrecip"))
+    inputs = grsuite.InputsModel(dates, rain, pet, air, *each)
+    options = grsuite.RunOptions(inputs, name, np.arange(len(data)), np.array([], int))
+    return grsuite.MODEL_FUNCS[name](inputs, options, np.array(values, float))["Qsim"]
+
+
+def test_cemaneige_in_layers_is_close_to_grsuite(river):
+    import grsuite
+
+    values, heights = (350, 0.8, 90, 1.7, 0.6, 3.5), np.linspace(500, 2500, 101)
+    known = {f"elevation_{n}": heights[n] for n in (0, 50, 100)}
+    named = dict(zip(["x1", "x2", "x3", "x4", "cn1", "cn2"], values, strict=True))
+    ours = hb.simulate("cemaneige_snow(layers) > GR4J", river.data, named, attribute=known)
+    theirs = grsuite_flow(grsuite, "CemaNeigeGR4J", river.data, values, heights, 5)
+    assert np.abs(ours - theirs).mean() < 0.005 * theirs.mean()
+
+
+def test_cemaneige_divides_a_daily_range_as_grsuite_does(river):
+    import grsuite
+
+    data = river.data.eval("tmin = temperature - 3\ntmax = temperature + 5")
+    values, ends = (350, 0.8, 90, 1.7, 0.6, 3.5), {"temp_min": data.tmin, "temp_max": data.tmax}
+    named = dict(zip(["x1", "x2", "x3", "x4", "cn1", "cn2"], values, strict=True))
+    snowfall = 365.25 * (data.precipitation * (-data.tmin / 8).clip(0, 1)).mean()
+    ours = hb.simulate(
+        "cemaneige_snow(hydrotel) > GR4J", data, named | {"yearly_snowfall": snowfall}
+    )
+    theirs = grsuite_flow(grsuite, "CemaNeigeGR4J", data, values, np.full(101, 500.0), 1, **ends)
+    assert np.abs(ours - theirs).max() < 1e-6
+
+
 @pytest.mark.parametrize("values", [(412, 0.17, 0.81, 0.04, 0.56), (60, 1.5, 0.3, 0.005, 0.9)])
 def test_hymod_matches_spotpy(values, river):
     from spotpy.examples.hymod_python.hymod import hymod

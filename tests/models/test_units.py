@@ -21,7 +21,9 @@ def powers(unit):
     """The powers of length, time and temperature, or None where they depend on a parameter."""
     if "^" in unit:
         return None
-    term = parse("1" if unit == "-" else unit.replace("°C", "K").replace("km", "m"))
+    term = parse(
+        "1" if unit == "-" else unit.replace("°C", "K").replace("km", "m").replace("h", "d")
+    )
     term = term.subs({"m": "mm"})
     return np.array([float((term.diff(base) * base / term).expand()) for base in BASES])
 
@@ -38,6 +40,8 @@ def unit_of(formula, names):
         return None
     if formula.is_Symbol:
         return names[str(formula)]
+    if formula == parse("log(dt)"):
+        return PURE  # As below.
     if formula.is_Pow and not formula.args[1].is_Integer and formula.args[0] != symengine.E:
         names = names | {"dt": None}  # A published daily law counts the step in days.
     parts = [unit_of(part, names) for part in formula.args]

@@ -77,10 +77,10 @@ class Moves:
                     Role.CHANNEL,
                 ][:2]
                 place = labels[id(chain[gap - 1])] if gap else "the start"
-                for new in self._additions:
-                    if before <= new.element.role <= after:
-                        name = f"add {new.element.name} after {place}"
-                        offer(name, put, chain[:gap], (new,), chain[gap:])
+                for added in self._additions:
+                    if before <= added.element.role <= after:
+                        name = f"add {added.element.name} after {place}"
+                        offer(name, put, chain[:gap], (added,), chain[gap:])
         return edits
 
     @cached_property

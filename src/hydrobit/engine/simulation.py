@@ -42,7 +42,7 @@ def parameter_sets(
         raise InputError("Give parameters by name: a dict, or a DataFrame with a row for each set.")
     if isinstance(parameters, pd.DataFrame) and parameters.columns.has_duplicates:
         raise InputError("Two columns of the parameter sets have the same name. Drop one.")
-    given = {} if parameters is None else {str(k): v for k, v in parameters.items()}
+    given = {} if parameters is None else model.spelt({str(k): v for k, v in parameters.items()})
     definitions, known = model.definitions, model.parameters | given
     if not given.keys() <= definitions.keys():
         model.check_names(given)

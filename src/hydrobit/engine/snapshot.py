@@ -64,7 +64,7 @@ class Snapshot:
         inputs = inputs_from(calm, record.step_days, 1, 0)
         for name, fresh in engine.run(sets[:1], inputs.part(0, 0)).state.items():
             value = np.array(self.values.get(name, np.nan))
-            negative = (name in wiring.storages or value.ndim) and (value < 0).any()
+            negative = (value < (0 if value.ndim else wiring.storages.get(name, -np.inf))).any()
             if value.ndim != fresh.ndim - 1 or negative or not np.isfinite(value).all():
                 raise InputError(f"The state has no usable value for {name}. Save it again.")
         losses = tuple(f"{s.label}_{name}" for s in wiring.stages for name in s.equations.losses)

@@ -144,7 +144,8 @@ class Bmi(Interface):  # type: ignore[misc]
         if self.get_current_time() >= self.get_end_time():
             raise InputError("The data have no further step. Stop at get_end_time().")
         for name in (*self._inputs, *self._wiring.storages):
-            least, most = self._inputs[name].limits if name in self._inputs else (0, 1e12)
+            known = self._inputs.get(name)
+            least, most = known.limits if known else (self._wiring.storages[name], 1e12)
             if not least <= (value := self._values[name][0]) * self._scale(name) <= most:
                 raise InputError(f"{name} cannot be {value:g} {self._units[name]}. Use set_value.")
         if not self._steps:

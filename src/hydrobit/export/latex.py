@@ -30,6 +30,9 @@ class _Printer(ReadableSums, LatexPrinter):  # type: ignore[misc]
     def _print_Symbol(self, name: Any, style: str = "plain") -> str:
         return symbol(name.name)
 
+    def _print_Float(self, value: Any) -> str:
+        return number(float(value)).strip("$")
+
     def _print_Exp1(self, _: Any, exp: str | None = None) -> str:
         return r"\mathrm{e}"
 

@@ -7,10 +7,11 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from hydrobit.engine.inputs import Inputs
+from hydrobit.engine.inputs import Inputs, inputs_of
 from hydrobit.errors import InputError
 from hydrobit.models.element import Role
-from hydrobit.models.elements import BUILT_IN
+from hydrobit.models.elements import BUILT_IN, snow
+from hydrobit.models.elements.cemaneige import GRADIENT
 from hydrobit.models.elements.routing import ZONES
 from hydrobit.models.model import Model
 from hydrobit.models.tree import Chain, Part, part, rebuild, stage_of, walk, with_option
@@ -21,7 +22,7 @@ from hydrobit.records.variables import numbered, series_of
 
 Facts = Mapping[str, float]
 """What is known of a catchment. A `given` parameter takes the fact of its own name."""
-RISES = tuple(f"rise_{band}" for band in "abcde")
+RISES = tuple(snow.RISES)
 """How far each fifth of the area lies above the mean height, in m."""
 
 
@@ -34,6 +35,8 @@ def facts_of(record: Record, inputs: Inputs, hypsometry: Sequence[float] = ()) -
         facts |= zip(RISES, (middles - middles.mean()).round(9).tolist(), strict=True)
     if _snow_may_last(inputs, facts.get(RISES[-1], 600)):
         facts["lasting_snow"] = 1
+    if {"temperature", "precipitation"} <= inputs.series.keys():
+        facts["yearly_snowfall"] = _yearly_snowfall(inputs, [facts.get(name, 0) for name in RISES])
     if {"tmin", "tmax"} <= inputs.series.keys():
         facts["usual_range"] = round(
             max(np.mean(inputs.series["tmax"] - inputs.series["tmin"]), 1), 2
@@ -54,6 +57,29 @@ def _ice_thickness(area: float) -> float:
     thick ice would stand in for precipitation that the gauges miss.
     """
     return round(min(max(0.9 * 28.5 * area**0.357, 20), 80), 1)
+
+
+def _yearly_snowfall(inputs: Inputs, rises: list[float]) -> float:
+    """In mm, as CemaNeige divides the precipitation of its layers."""
+    air = inputs.series["temperature"] - 0.0048 * np.array(rises)[:, None]
+    wetness = np.exp(GRADIENT * np.array(rises))
+    solid = wetness @ ((3 - air) / 4).clip(0, 1) / wetness.sum()
+    return float(365.25 * np.mean(solid * inputs.series["precipitation"]))
+
+
+def with_facts(model: Model, record: Record) -> Model:
+    """The model, with what the record tells of any given parameter that still lacks a value."""
+    known = model.parameters
+    lacking = [n for n, p in model.definitions.items() if p.given and n not in known]
+    if not lacking:
+        return model
+    found = given_values(model, facts_of(record, inputs_of(record)))
+    return model.with_parameters({name: found[name] for name in lacking if name in found})
+
+
+def given_values(model: Model, facts: Facts) -> dict[str, float]:
+    """The facts under the names of the model's parameters that take them."""
+    return {names[own]: facts[own] for *_, names in model.parts() for own in names if own in facts}
 
 
 def _snow_may_last(inputs: Inputs, rise: float) -> bool:

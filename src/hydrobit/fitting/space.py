@@ -8,6 +8,7 @@ import numpy as np
 
 from hydrobit.engine.inputs import Array
 from hydrobit.errors import InputError
+from hydrobit.fitting.adaptation import given_values
 from hydrobit.models.element import Parameter
 from hydrobit.models.model import Model
 
@@ -25,12 +26,6 @@ def _ranged(parameter: Parameter, name: str, low: float, high: float) -> Paramet
     return replace(parameter, low=low, high=high)
 
 
-def _given(model: Model, facts: Mapping[str, float]) -> dict[str, float]:
-    """The model's own values, with the catchment's facts in place of those that are given."""
-    known = {names[own]: facts[own] for *_, names in model.parts() for own in names if own in facts}
-    return model.parameters | known
-
-
 class Space:
     def __init__(
         self,
@@ -44,7 +39,9 @@ class Space:
             if name in ranges:
                 self.parameters[name] = _ranged(p, name, *ranges[name])
             elif p.given:
-                if (value := _given(model, facts or {}).get(name)) is None:
+                if (
+                    value := (model.parameters | given_values(model, facts or {})).get(name)
+                ) is None:
                     raise InputError(
                         f"{name} is a fact of the catchment, and cannot be fitted. Give "
                         "--hypsometry, --attribute or --inflow-area."

@@ -101,7 +101,7 @@ class Lag:
     arrived: str
     """The share that has arrived when the share `t` of the length has passed."""
     time: str
-    span: int = 1
+    span: float = 1
     steps: int = 0
     """Time steps that it lasts beyond that."""
 
@@ -187,6 +187,8 @@ class Element(_Declaration):
     sources: tuple[str, ...] = ()
     """Gains and storages that supply real water, such as a gauged inflow or ice. They correct
     nothing, and the balance lists each. A storage among them is one for all bands."""
+    signed: tuple[str, ...] = ()
+    """Storages that are counted from some level, and so may be negative."""
     conserves_water: bool = True
     """If not, what it makes or loses is booked as `imbalance`. `register` finds that out."""
 

@@ -47,8 +47,15 @@ def per_step(daily_share: str) -> str:
     return f"(1 - (1 - {daily_share})**dt)"
 
 
+def rising_curve(m: str) -> str:
+    return f"t**({m})"
+
+
+def s_curve(m: str) -> str:
+    return where("t < 1/2", f"(2 * t)**({m}) / 2", f"1 - (2 - 2 * t)**({m}) / 2")
+
+
 # Unit hydrographs, as the share that has arrived when the share t of their length has passed.
 HALF_TRIANGLE = "t**2"
 TRIANGLE = where("t < 1/2", "2 * t**2", "1 - 2 * (1 - t)**2")
-RISING_CURVE = "t**(5/2)"
-S_CURVE = where("t < 1/2", "(2 * t)**(5/2) / 2", "1 - (2 - 2 * t)**(5/2) / 2")
+RISING_CURVE, S_CURVE = rising_curve("5/2"), s_curve("5/2")

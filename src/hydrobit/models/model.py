@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 from hydrobit.errors import InputError, unknown
 from hydrobit.models.drawing import draw
@@ -14,6 +14,7 @@ from hydrobit.models.named import NAMED
 from hydrobit.models.text import from_text
 from hydrobit.models.tree import Chain, Part, labels, rebuild, to_text, walk
 
+Value = TypeVar("Value")
 _NAMES = {text: name for name, text in NAMED.items()}
 
 
@@ -97,7 +98,7 @@ class Model:
 
     def with_parameters(self, values: Mapping[str, float]) -> "Model":
         """A copy with these values, beside those that it has."""
-        self.check_names(values)
+        self.check_names(values := self.spelt(values))
         naming, merged = iter(_labels(self.bare)), self.parameters | dict(values)
 
         def assign(item: Part) -> Part:
@@ -109,10 +110,21 @@ class Model:
         vars(copy)["bare"] = self.bare
         return copy
 
+    def spelt(self, values: Mapping[str, Value]) -> dict[str, Value]:
+        """The values under the model's own names, where only their case differs, as in X1."""
+        known = _definitions(self.bare)
+        if values.keys() <= known.keys():
+            return dict(values)
+        lower = {name.lower(): name for name in known}
+        found = {k if k in known else lower.get(str(k).lower(), k): v for k, v in values.items()}
+        if len(found) < len(values):
+            raise InputError("A parameter is given twice, in different case. Keep one.")
+        return found
+
     def check_names(self, names: Iterable[str]) -> None:
         """Refuse names that are none of its parameters'."""
         known = _definitions(self.bare)
-        for name in names:
+        for name in self.spelt(dict.fromkeys(names)):
             if name not in known:
                 raise unknown(f"parameter of {self.title}", str(name), known)
 

@@ -15,10 +15,18 @@ NAMED = {
     "M12": "evaporation > interception > soil > split[slow, lag > fast(linear)]",
     "GR4J": "gr4j_production > gr4j_routing",
     "GR4J_snow": "snow(bands) > gr4j_production > gr4j_routing",
+    "GR5J": "gr4j_production > gr5j_routing",
+    "GR6J": "gr4j_production > gr6j_routing",
+    "GR4H": "gr4h_production > gr4h_routing",
+    "CemaNeige": "cemaneige_snow",
     "HBV": "hbv_snow(light) > hbv_soil(light) > hbv_response",
     "HBV_rain": "hbv_soil(light) > hbv_response",
     "HYMOD": "hymod_soil > hymod_routing",
     "HYMOD_snow": "snow(bands) > hymod_soil > hymod_routing",
+}
+NAMED |= {
+    f"CemaNeige{name}": f"cemaneige_snow > {NAMED[name]}"
+    for name in ("GR4J", "GR5J", "GR6J", "GR4H")
 }
 SUPERFLEX = tuple(name for name in NAMED if name[1:].isdigit())
 

@@ -1,5 +1,6 @@
 """A tree laid out as stages in running order, joined by streams."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -95,8 +96,13 @@ class Wiring:
         }
 
     @cached_property
-    def storages(self) -> list[str]:
-        return [f"{s.label}_{name}" for s in self.stages for name in s.equations.storages]
+    def storages(self) -> dict[str, float]:
+        """Each storage's least value."""
+        return {
+            f"{s.label}_{name}": -math.inf if name in s.element.signed else 0
+            for s in self.stages
+            for name in s.equations.storages
+        }
 
 
 def wire(model: Model) -> Wiring:

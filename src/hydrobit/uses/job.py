@@ -205,6 +205,7 @@ def prepare(source: ModelLike | None, data: Data, options: Mapping[str, Any]) ->
     record = with_sound_pet(weather_for(data, options, given[0] if given else None))
     FlowUnit.of(record, settings["flow_unit"])
     ranges = {name: (v, v) for name, v in settings["fixed"].items()} | {**settings["bounds"]}
+    ranges = given[0].spelt(ranges) if given else ranges
     goal = objective(DEFAULT_OBJECTIVE if settings["objective"] == "all" else settings["objective"])
     under_prior = not given and settings["library"] == "open" and not settings["plain"]
     if settings["ungauged"]:

@@ -15,6 +15,7 @@ from hydrobit.engine.inputs import Array, Inputs, inputs_of
 from hydrobit.engine.simulation import Run, flows, parameter_sets, state_after
 from hydrobit.engine.snapshot import Snapshot
 from hydrobit.errors import InputError
+from hydrobit.fitting.adaptation import with_facts
 from hydrobit.fitting.settings import WeatherOptions
 from hydrobit.models.model import Model
 from hydrobit.models.source import ModelLike, library_with, model, model_file
@@ -132,12 +133,13 @@ def simulate(
             raise InputError("--members runs the saved models on one weather, from its own start.")
         return with_ensemble(model, record, cold=cold, members=True, flow_unit=flow_unit, **options)
     source, state = fitted(model, options), _snapshot(from_state)
-    structure, sets = source.ensemble.model, parameter_sets(source.ensemble.model, parameters)
     if isinstance(record, list | tuple) and len(record) > 1 and isinstance(record[0], Record):
         record = dict(enumerate(record))
     given: Mapping[Any, Any] = record if isinstance(record, dict) else {None: record}
     records = [_weather(source, data, options, state) for data in given.values()]
     records = [source.accept(one) for one in records]
+    structure = with_facts(source.ensemble.model, records[0]) if records else source.ensemble.model
+    sets = parameter_sets(structure, parameters)
     columns = parameters.index if isinstance(parameters, pd.DataFrame) else None
     if isinstance(record, dict):
         if len(sets) not in (1, len(records)) or not records:
@@ -205,7 +207,7 @@ def run(
         raise InputError("run takes one parameter set. simulate takes many.")
     source, state = fitted(model, options), _snapshot(from_state)
     weather = source.accept(_weather(source, record, options, state))
-    sets = parameter_sets(source.ensemble.model, parameters)
+    sets = parameter_sets(with_facts(source.ensemble.model, weather), parameters)
     whole = simulation.run(
         source.ensemble.model, weather, sets, _start(source, weather, sets, state, cold)
     )

@@ -3,9 +3,10 @@
 from hydrobit.models.element import Element
 from hydrobit.models.elements import (
     arithmetic,
+    cemaneige,
     forcing,
     gauges,
-    gr4j,
+    gr,
     hbv,
     hymod,
     routing,
@@ -16,7 +17,19 @@ from hydrobit.models.elements import (
 
 BUILT_IN = {
     value.name: value
-    for module in (forcing, gauges, snow, soil, stores, routing, gr4j, hbv, hymod, arithmetic)
+    for module in (
+        forcing,
+        gauges,
+        snow,
+        soil,
+        stores,
+        routing,
+        gr,
+        cemaneige,
+        hbv,
+        hymod,
+        arithmetic,
+    )
     for value in vars(module).values()
     if isinstance(value, Element)
 }

@@ -5,6 +5,10 @@ from hydrobit.models.elements.forcing import by_range
 
 _QUINTILES = ("-1.2816", "-0.5244", "0", "0.5244", "1.2816")  # Mid-band normal quantiles.
 
+RISES = {
+    f"rise_{band}": Parameter(f"Band {band} above the mean height", "m", -4e3, 4e3, 0, given=True)
+    for band in "abcde"
+}
 _DEEP = "max(remaining - 1500 * area, 0)"
 _SLIDING = {
     "slid": f"{_DEEP} * min(dt * max(temperature + 5, 0) / 1000, 1)",
@@ -75,12 +79,7 @@ SNOW = Element(
         "ice_factor": Parameter("Melt of ice over that of snow", "-", 0.7, 4, 1.6, log=True),
         "ice_cover": Parameter("Pack that hides 63% of the ice", "mm", 5, 1000, 100, log=True),
         "lapse_rate": Parameter("Cooling with height", "°C/km", 3, 9, 6),
-        **{
-            f"rise_{band}": Parameter(
-                f"Band {band} above the mean height", "m", -4e3, 4e3, 0, given=True
-            )
-            for band in "abcde"
-        },
+        **RISES,
     },
     options={
         "bands": Option(
@@ -91,7 +90,7 @@ SNOW = Element(
         "hypsometry": Option(
             "Five elevation bands at given heights",
             group="bands",
-            bands=tuple(f"lapse_rate * rise_{band} / 1000" for band in "abcde"),
+            bands=tuple(f"lapse_rate * {rise} / 1000" for rise in RISES),
             searched=False,
             called_for_by="rise_a",
         ),
