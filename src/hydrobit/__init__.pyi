@@ -24,6 +24,8 @@ from .results.result import load as load
 from .scores import Predictive as Predictive
 from .scores import bits as bits
 from .scores import score as score
+from .uncertainty.posterior import Posterior as Posterior
+from .uncertainty.sensitivity import Sensitivity as Sensitivity
 from .uses.extremes import extremes as extremes
 from .uses.fill import fill as fill
 from .uses.fit import calibrate as calibrate
@@ -31,6 +33,8 @@ from .uses.fit import discover as discover
 from .uses.forecast import forecast as forecast
 from .uses.hindcast import hindcast as hindcast
 from .uses.network import network as network
+from .uses.sampling import posterior as posterior
+from .uses.sampling import sensitivity as sensitivity
 from .uses.scenario import Scenario as Scenario
 from .uses.scenario import scenario as scenario
 from .uses.simulate import run as run

@@ -125,7 +125,7 @@ def test_kept_text_is_made_once_and_needs_no_writable_cache(monkeypatch, tmp_pat
     assert [kept.disk_cache(key, lambda t=text: t) for key, text in ("aé", "ax", "by")] == list(
         "ééy"
     )
-    for entry in (tmp_path / "hydrobit" / "texts").iterdir():
+    for entry in (tmp_path / "hydrobit").iterdir():
         entry.write_bytes(entry.read_bytes()[:-1])
     assert kept.disk_cache("a", lambda: "whole") == "whole"
     (tmp_path / "file").touch()

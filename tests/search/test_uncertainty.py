@@ -36,12 +36,32 @@ def test_glue_tells_which_parameters_are_pinned_down(river):
 
 
 def test_sis_keeps_sets_better_than_average(river, command, river_file, tmp_path):
-    assert command("glue", "M04", river_file, "--samples", 500, "--out", tmp_path / "g").status == 0
+    options = "--likelihood", "sis", "--samples", 500, "--out", tmp_path / "g"
+    assert command("glue", "M04", river_file, *options).status == 0
     sets = pd.read_csv(tmp_path / "g" / "glue_sets.csv")
     assert (sets["likelihood"] < 0).all()
     assert sets["weight"].tolist() == pytest.approx(
         list(sets["likelihood"] / sets["likelihood"].sum())
     )
+
+
+def test_default_glue_stays_near_the_best_fit_of_a_large_model(river):
+    found = hb.glue("late > snow(bands) > HBV_rain > riverbank", river, effort="quick")
+    best = hb.calibrate("GR4J_snow", river).scores["calibration"]["simulated"]["nse"]
+    assert found.sets["likelihood"].min() > best - 0.15
+    assert found.scores["validation"]["width"] < river.discharge.mean()
+    assert found.scores["calibration"]["outside"] < 0.4
+    with pytest.raises(hb.InputError, match=r"best NSE of slow is -?\d"):
+        hb.glue("slow", river)
+
+
+def test_wandering_chains_give_the_sets_that_random_draws_give(river):
+    options = {"threshold": 0.55, "bounds": {"x2": (-4, 2)}, "effort": "standard"}
+    walked = hb.glue("GR4J", river, samples=100, **options)
+    drawn = hb.glue("GR4J", river, samples=60_000, likelihood="nse", **options)
+    columns = ["scaled_lower", "scaled_median", "scaled_upper"]
+    np.testing.assert_allclose(walked.parameters[columns], drawn.parameters[columns], atol=0.08)
+    np.testing.assert_allclose(walked.band["median"], drawn.band["median"], rtol=0.1)
 
 
 def test_a_threshold_that_nothing_meets_quotes_the_best(river):

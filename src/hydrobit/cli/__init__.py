@@ -32,6 +32,8 @@ _COMMANDS = [
     ("score", "score"),
     ("inspect", "inspect"),
     ("models", "models"),
+    ("uncertainty", "posterior"),
+    ("uncertainty", "sensitivity"),
     ("uncertainty", "glue"),
     ("uncertainty", "pareto"),
     ("cost", "cost"),

@@ -1,13 +1,13 @@
-"""`hydrobit glue` and `hydrobit pareto`."""
+"""`hydrobit posterior`, `sensitivity`, `glue` and `pareto`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar, Unpack
 
-from hydrobit.cli.options import data_of
+from hydrobit.cli.options import Flag, data_of
 from hydrobit.fitting.settings import CommonOptions, DiscoverOptions
 from hydrobit.runtime.keywords import File
 
@@ -26,11 +26,86 @@ def _in_folder(run: Callable[..., T], stem: str, options: Mapping[str, Any]) -> 
             return run(**{**options, "out": (out := next(names))}), out
 
 
+def _data(model: str, files: Sequence[Path], options: Any) -> list[Path] | None:
+    from hydrobit.cli.terminal import introduce
+    from hydrobit.uses.sampling import job_for
+
+    data = data_of(files, options) if files or "example" in options else None
+    introduce(job_for(model, data, options).record)
+    return data
+
+
+def posterior(
+    model: str,
+    /,
+    *files: Path,
+    prior: Path | None = None,
+    plain: Flag = False,
+    **options: Unpack[CommonOptions],
+) -> None:
+    """Find how sure one model's parameters are, by sampling their posterior.
+
+    Parameters
+    ----------
+    model
+        A name, a model.toml, a result folder, or a structure typed as one line.
+    files
+        The catchment's data. By default a result's own, with its periods.
+    prior
+        A file from `learn`, in place of the prior that comes with hydrobit.
+    plain
+        Take a prior that is uniform over the ranges instead.
+    """
+    from hydrobit.cli.terminal import progress_bar, show_frame
+    from hydrobit.uses.sampling import posterior
+
+    sample = partial(posterior, model, _data(model, files, options), prior=prior, plain=plain)
+    with progress_bar("Sampling") as options["progress"]:
+        found, out = _in_folder(sample, "hydrobit-posterior", options)
+    show_frame(found.parameters.astype({"effective_draws": int}).reset_index())
+    for period, band in found.summary["scores"].items():
+        print(f"In {period}, the 90% band holds {band['whole']['coverage']:.0%} of the flows.")
+    print(f"Saved in {out}. Open {Path(out, 'report.html')} for the report.")
+
+
+def sensitivity(
+    model: str,
+    /,
+    *files: Path,
+    scores: str = "kge,mean",
+    samples: int | None = None,
+    **options: Unpack[CommonOptions],
+) -> None:
+    """Find which parameters and processes matter, by Sobol indices.
+
+    Parameters
+    ----------
+    model
+        A name, a model.toml, a result folder, or a structure typed as one line.
+    files
+        The catchment's data. By default a result's own, with its periods.
+    scores
+        Any scores, and the signatures mean, peak, q5, q50, q95 and flashiness, between commas.
+    samples
+        About how many sets to run. By default 20,000, 200,000 or 2 million, by effort.
+    """
+    from hydrobit.cli.terminal import progress_bar, show_frame
+    from hydrobit.uses.sampling import sensitivity
+
+    data = _data(model, files, options)
+    with progress_bar("Running") as options["progress"]:
+        study = partial(sensitivity, model, data, scores=scores, samples=samples)
+        found, out = _in_folder(study, "hydrobit-sensitivity", options)
+    totals = found.parameters["total"].unstack("output", sort=False).round(3)
+    show_frame(totals.add_prefix("total index, ").reset_index())
+    print(f"{found.runs:,} runs are summed up in {out}. Open {Path(out, 'report.html')} for more.")
+
+
 def glue(
     model: str,
     /,
     *files: Path,
-    likelihood: str = "sis",
+    likelihood: str | None = None,
     threshold: float | None = None,
     samples: int | None = None,
     **options: Unpack[CommonOptions],
@@ -44,9 +119,11 @@ def glue(
     files
         The catchment's data.
     likelihood
-        sis, as in the paper, or any score.
+        By default, the sets whose NSE is near the best one are found. With sis, as in the paper,
+        or with any score, sets are only drawn at random.
     threshold
-        What a set must beat. By default 0 for SIS, and for a score that of the best tenth.
+        What a set must beat. By default an NSE up to 0.1 under the best, 0 for SIS, and for a
+        given score that of the best tenth.
     samples
         Sets to draw uniformly. By default 2,000, 20,000 or 200,000, by effort.
     """

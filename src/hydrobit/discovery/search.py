@@ -19,13 +19,14 @@ from hydrobit.errors import InputError, unknown
 from hydrobit.fitting.adaptation import adapted
 from hydrobit.fitting.calibration import calibrated
 from hydrobit.fitting.effort import EFFORTS, POLISH, REFIT, Budget, Effort
-from hydrobit.fitting.fitter import Fitter, History
+from hydrobit.fitting.fitter import Fitter
 from hydrobit.fitting.local_search import fit
 from hydrobit.fitting.problem import Candidate, Problem
 from hydrobit.fitting.settings import Settings
 from hydrobit.models.element import Element, Option
 from hydrobit.models.model import Model, parse_model
 from hydrobit.models.named import FAMILIES, RIVALS
+from hydrobit.runtime.runner import SERIAL
 
 LEAD_IN_DAYS = 730
 """The open search starts its runs this long before calibration."""
@@ -141,12 +142,18 @@ def _with_rivals(problem: Problem, settings: Settings, fitter: Fitter) -> Select
         replace(problem, prior=None),
     )
     named = (problem.adapted(parse_model(name)) for name in RIVALS)
-    apart = replace(fitter, history=History(), progress=Fitter.progress)
-    fits = []
-    for model in filter(grammar.allows, named):
-        fits.append(calibrated(plain, model, apart, effort).model)
-        fitter.history.leader = apart.history.leader
-    fitter.history.evaluations += apart.history.evaluations
+
+    def rival(model: Model) -> tuple[Model, int]:
+        apart = Fitter(fitter.seed, SERIAL, fitter.checkpoint)
+        found, leader = calibrated(plain, model, apart, effort), fitter.history.leader
+        fitter.history.leader = found if not leader or found.loss < leader.loss else leader
+        return found.model, apart.history.evaluations
+
+    # The largest come first, so that no core waits for one of them at the end.
+    allowed = sorted(filter(grammar.allows, named), key=lambda model: -len(model.definitions))
+    outcomes = fitter.runner.map(rival, allowed)
+    fitter.history.evaluations += sum(evaluations for _, evaluations in outcomes)
+    fits = [model for model, _ in outcomes]
     chosen = _open(problem, settings, fitter, effort, fits)
     chosen.rivals = {model.structure: model for model in fits}
     bits = description_bits(chosen.problem, chosen.ranking)

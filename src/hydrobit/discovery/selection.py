@@ -14,6 +14,10 @@ from hydrobit.models.tree import walk
 
 ARITHMETIC_BITS = 16
 """The price of each term that breaks the water balance."""
+EDIT_BITS = 2
+"""The price of each process by which a structure differs from its founder. Of the many edits that
+a search tries, some gain a bit or two by chance, and those lose skill on unseen years. It guards
+the choice, and is left out of the evidence for one process."""
 TIE_BITS = 0.05
 """The price of each parameter under a prior, so that a tie goes to the simpler model."""
 
@@ -48,7 +52,9 @@ def independent_days(problem: Problem, fit: Candidate) -> float:
     return max(problem.days * (1 - persistence) / (1 + persistence), problem.count, 20)
 
 
-def description_bits(problem: Problem, candidates: Sequence[Candidate]) -> list[float]:
+def description_bits(
+    problem: Problem, candidates: Sequence[Candidate], edit_bits: float = EDIT_BITS
+) -> list[float]:
     """Each candidate's bits for its parameters, and for its errors beyond the best fit's."""
     best = min(candidates, key=lambda candidate: candidate.loss)
     count = independent_days(problem, best)
@@ -61,6 +67,7 @@ def description_bits(problem: Problem, candidates: Sequence[Candidate]) -> list[
             excess = math.log2(1 + relative) / (2 if problem.prior else objective.power)
         if problem.prior:
             size = structure_bits(problem, candidate) + candidate.occam_bits
+            size += edit_bits * problem.prior.edits(candidate.model)
         else:
             terms = sum(not item.element.conserves_water for item in walk(candidate.model.chain))
             size = candidate.size * math.log2(count) / 2 + terms * ARITHMETIC_BITS
@@ -88,7 +95,7 @@ def process_probabilities(problem: Problem, candidates: Sequence[Candidate]) -> 
 
     Adding up all structures instead would count how often the search happened to try each.
     """
-    bits = np.array(description_bits(problem, candidates))
+    bits = np.array(description_bits(problem, candidates, edit_bits=0))
     has = [{name for item in walk(c.model.chain) for name in item.processes} for c in candidates]
     found = {}
     for name in sorted(set().union(*has)):

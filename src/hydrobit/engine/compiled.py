@@ -14,7 +14,7 @@ from hydrobit.engine.inputs import Array, Inputs
 from hydrobit.engine.layout import Layout, pending_key
 from hydrobit.models.model import Model
 from hydrobit.models.wiring import wire
-from hydrobit.runtime.runner import cores, threads
+from hydrobit.runtime.runner import threads
 
 State = Mapping[str, ArrayLike]
 """Each state's value, and each lag's coming outflows in mm a day along the first axis.
@@ -116,7 +116,7 @@ class CompiledModel:
         if count <= stride:
             advance(0)
         else:
-            with threads(cores(workers)) as runner:
+            with threads(workers) as runner:
                 runner.map(advance, range(0, count, stride))
         return Simulation(
             dict(zip(outputs, results[:, :, :sets], strict=True)), layout, blocks, sets

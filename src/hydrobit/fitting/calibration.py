@@ -1,30 +1,82 @@
-"""Fitting one structure: differential evolution finds the valley, and descent its floor."""
+"""Fitting one structure: many starts find the deepest valley, and descent its floor."""
 
+import math
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from hydrobit.engine.inputs import Array
-from hydrobit.fitting.effort import CONVERGE, Effort
+from hydrobit.fitting.effort import CONVERGE, HEAT, Effort
 from hydrobit.fitting.fitter import Fitter
-from hydrobit.fitting.local_search import fit, improve
+from hydrobit.fitting.local_search import descend, fit, improve
 from hydrobit.fitting.problem import LANES, Candidate, Problem
+from hydrobit.fitting.space import Space
 from hydrobit.models.model import Model
+
+STARTS = 18
+DRAWS = 3
+"""Each start is the best of this many random points."""
+MAX_RACES = 300
 
 
 def calibrated(problem: Problem, model: Model, fitter: Fitter, effort: Effort) -> Candidate:
-    """The best of several independent searches, and of a descent from the model's own values."""
-    restarts = effort.restarts if len(problem.space(model)) else 0
-    searches = [partial(_global_search, problem, model, effort)] * restarts
-    attempts = fitter.stage(model.structure).run_all(
-        problem, [partial(fit, problem, model, CONVERGE), *searches]
-    )
+    """The best that races of descents find, from random points and from the model's own values.
+
+    Differential evolution joins them where derivatives may mislead.
+    """
+    searches: list[Callable[[int], Candidate]] = [partial(fit, problem, model, CONVERGE)]
+    if len(problem.space(model)):
+        races = partial(_races, problem, model, effort.restarts)
+        evolutions = [partial(_evolution, problem, model, effort)] * effort.restarts
+        smooth = problem.objective.smooth and not effort.evolves
+        searches = [races] if smooth else [races, *evolutions, *searches]
+    attempts = fitter.stage(model.structure).run_all(problem, searches)
     for count in range(1, len(attempts) + 1):
         fitter.report(1, best := min(attempts[:count], key=lambda c: c.loss), 1)
     return best
 
 
-def _global_search(problem: Problem, model: Model, effort: Effort, seed: int) -> Candidate:
+def _races(problem: Problem, model: Model, restarts: int, seed: int) -> Candidate:
+    """Races from random points, and by turns from the best point with some parameters redrawn.
+
+    The more parameters, the more races. One that finds a deeper valley is followed by two more.
+    """
+    space, rng = problem.space(model), np.random.default_rng(seed)
+    best, least, size = space.point(model.parameters), np.inf, len(space)
+    turn, turns, spent = 0, math.ceil(size * restarts / 16), 0
+    while turn < turns:
+        # Deep valleys often end on a bound, so some draws do too.
+        drawn = rng.uniform(-0.05, 1.05, (STARTS, DRAWS, size)).clip(0, 1)
+        if turn % 2:
+            kept = rng.random((STARTS, 1, size)).argsort(axis=2) >= max(round(0.4 * size), 2)
+            drawn = np.where(kept, best, drawn)
+        losses = problem.loss(space, drawn.reshape(-1, size)).reshape(STARTS, DRAWS)
+        starts = drawn[np.arange(STARTS), losses.argmin(axis=1)]
+        starts[0] = starts[0] if turn else best
+        point, loss, more = _race(problem, space, starts, rng)
+        if turn and loss < least - 1e-3 * abs(least):
+            turns = min(max(turns, turn + 3), MAX_RACES)
+        if loss < least:
+            best, least = point, loss
+        turn, spent = turn + 1, spent + losses.size + more
+    return problem.evaluate(space.model_at(best), spent)
+
+
+def _race(
+    problem: Problem, space: Space, points: Array, rng: np.random.Generator
+) -> tuple[Array, float, int]:
+    """Successive halving: all descend for a few rounds, the best third for a few more, and the
+    last one to the floor. It gives that point, its loss and the evaluations."""
+    spent = 0
+    while len(points) > 1:
+        points, losses, more = descend(problem, space, points, HEAT, rng)
+        points, spent = points[losses.argsort()[: round(len(points) / 3)]], spent + more
+    (point,), (loss,), more = descend(problem, space, points, CONVERGE, rng)
+    return point, loss, spent + more
+
+
+def _evolution(problem: Problem, model: Model, effort: Effort, seed: int) -> Candidate:
     from scipy.optimize import differential_evolution
 
     space, rng = problem.space(model), np.random.default_rng(seed)

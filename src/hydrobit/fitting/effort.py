@@ -12,6 +12,7 @@ class Budget(NamedTuple):
 
 
 GLANCE = Budget(1)
+HEAT = Budget(4)
 BRIEF = Budget(6)
 REFIT = Budget(12)
 POLISH = Budget(40, 1e-4)
@@ -28,7 +29,9 @@ class Breeding(NamedTuple):
 @dataclass(frozen=True)
 class Effort:
     restarts: int
-    """Of differential evolution, for a given model."""
+    """For a given model: a factor on the races, and how often differential evolution runs."""
+    evolves: bool
+    """Whether differential evolution runs for a smooth objective too."""
     generations: float
     """Of each restart, times the square of the number of parameters."""
     structures: int
@@ -38,38 +41,50 @@ class Effort:
     superflex: Breeding
     paper: Breeding
     glue_samples: int
+    posterior_steps: int
+    """The most that each chain takes."""
+    sobol_runs: int
     pareto_generations: int
 
 
 EFFORTS = {
     "quick": Effort(
         restarts=1,
+        evolves=False,
         generations=0.15,
         structures=50,
         mutants=0,
         superflex=Breeding(generations=2, children=8, population=8, each_child=Budget(15)),
         paper=Breeding(generations=10, children=100, population=100),
         glue_samples=2_000,
+        posterior_steps=1_600,
+        sobol_runs=20_000,
         pareto_generations=15,
     ),
     "standard": Effort(
         restarts=4,
+        evolves=False,
         generations=0.4,
-        structures=260,
+        structures=160,
         mutants=0,
         superflex=Breeding(generations=5, children=14, population=12, each_child=Budget(25)),
         paper=Breeding(generations=50, children=500, population=500),
         glue_samples=20_000,
+        posterior_steps=26_000,
+        sobol_runs=200_000,
         pareto_generations=60,
     ),
     "thorough": Effort(
         restarts=8,
+        evolves=True,
         generations=3.0,
         structures=1500,
         mutants=16,
         superflex=Breeding(generations=20, children=24, population=16, each_child=Budget(40)),
         paper=Breeding(generations=50, children=500, population=500),
         glue_samples=200_000,
+        posterior_steps=210_000,
+        sobol_runs=2_000_000,
         pareto_generations=250,
     ),
 }

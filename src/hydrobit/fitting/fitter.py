@@ -4,9 +4,9 @@ import hashlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from hydrobit.fitting.effort import Budget
 from hydrobit.fitting.local_search import fit
@@ -80,13 +80,19 @@ class Fitter:
         self.progress(share, f"loss {leader.loss:.4g}, {leader.model.title}"[:70])
 
 
+@cache
+def _libraries() -> ThreadpoolController:
+    """Looking for them takes 5 ms. NumPy's is loaded by now."""
+    return ThreadpoolController()
+
+
 @contextmanager
 def fitting(
     seed: int,
-    cores: int = 1,
+    workers: int | None = 1,
     checkpoint: Checkpoint | None = None,
     progress: Progress | None = None,
 ) -> Iterator[Fitter]:
     # The matrices are small, so BLAS's own threads would only compete with the workers.
-    with threadpool_limits(1, user_api="blas"), threads(cores) as runner:
+    with _libraries().limit(limits=1, user_api="blas"), threads(workers) as runner:
         yield Fitter(seed, runner, checkpoint or Checkpoint(None, {}), progress or Fitter.progress)

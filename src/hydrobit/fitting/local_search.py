@@ -1,12 +1,14 @@
 """Local search of parameters: Levenberg-Marquardt, with the lanes doing the work.
 
 One block gives every derivative, and a second tries many dampings and step lengths at once.
+Several points can descend side by side, and then share the blocks.
 Any objective can be descended, since the curvature comes from the simulations' derivatives and
 only the gradient from the objective.
 """
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -20,8 +22,11 @@ from hydrobit.scores import Pair
 
 DIFFERENCE_STEP = 1e-3
 """The step of the finite differences in the unit cube: well above single precision's noise."""
-_DAMPINGS = np.repeat(6.0 ** np.arange(-4, 4), 4)
-_STIFFNESS = np.tile([0.5, 1.0, 2.0, 5.0], 8)
+_TRIALS = np.array(
+    [(6.0**d, s) for s in (1, 0.5, 2, 5) for d in (0, -2, 2, -1, 1, -4, -3, 3)], float
+)
+"""Factors on the damping and on the stiffness, the most useful first."""
+FEWEST_TRIALS = 5
 
 
 def fit(problem: Problem, model: Model, budget: Budget, seed: int) -> Candidate:
@@ -40,13 +45,13 @@ def fit(problem: Problem, model: Model, budget: Budget, seed: int) -> Candidate:
     point, more = improve(problem, space, point, budget, seed)
     if not belief or not len(space):
         return problem.evaluate(space.model_at(point), spent + more)
-    points = _probes(point, DIFFERENCE_STEP)
+    (points,) = probes = _probes(point[None], DIFFERENCE_STEP)
     pairs = problem.pairs(space, points)
     found = problem.candidate(
         space.model_at(point), space, point, pairs, spent + more + len(points)
     )
     # Laplace's approximation: the posterior is a Gaussian with the curvature at its peak.
-    posterior = problem.count / 2 * _expand(problem, pairs, points)[1] + belief.precision
+    posterior = problem.count / 2 * _expand(problem, pairs, probes)[1][0] + belief.precision
     narrowing = np.linalg.slogdet(posterior)[1] - np.linalg.slogdet(belief.precision)[1]
     return replace(
         found, occam_bits=float(np.nan_to_num(narrowing / np.log(4), nan=1e3, posinf=1e3))
@@ -79,13 +84,13 @@ def improve(
     rng, spent = np.random.default_rng(seed), 0
     if not problem.objective.squares:
         surrogate = replace(problem, objective=SURROGATE_OBJECTIVE)
-        guided, spent = _descend(surrogate, space, point, Budget(budget.rounds), rng)
+        (guided,), _, spent = descend(surrogate, space, point[None], Budget(budget.rounds), rng)
         both = np.array([guided, point])
         pairs = problem.pairs(space, both)
         if _within(pairs[0], EXACT):
             return guided, spent
         point = both[problem.loss(space, both, pairs).argmin()]
-    point, more = _descend(problem, space, point, budget, rng)
+    (point,), _, more = descend(problem, space, point[None], budget, rng)
     return point, spent + more
 
 
@@ -95,117 +100,139 @@ def _within(pair: Pair, share: float) -> bool:
     return bool(errors @ errors / len(errors) < (share * pair.observed.mean) ** 2)
 
 
-def _descend(
-    problem: Problem, space: Space, point: Array, budget: Budget, rng: np.random.Generator
-) -> tuple[Array, int]:
+def descend(
+    problem: Problem, space: Space, starts: Array, budget: Budget, rng: np.random.Generator
+) -> tuple[Array, Array, int]:
     """Levenberg-Marquardt on the logarithm of the loss, projected onto the unit cube.
 
+    From the starts [start, parameter], it gives the last points, their losses and the evaluations.
     Each trial step solves (s (C + d I) + H) step = -g. Here g is the gradient, C the Gauss-Newton
     curvature, H the curvature that is known exactly, d the damping and s the stiffness, which
     shortens or lengthens the step. Parameters that press against a bound stay there.
     """
-    spent, stalls, damping, stiffness = 0, 0, 3.0, 1.0
-    squares, belief = bool(problem.objective.squares), problem.belief(space)
+    points, (count, size) = starts.copy(), starts.shape
+    losses, stalls = np.full(count, np.inf), np.zeros(count, int)
+    factors = np.tile([3.0, 1.0], (count, 1))  # Each start's damping and stiffness.
+    squares, belief, spent = bool(problem.objective.squares), problem.belief(space), 0
+    identity = np.eye(size)
     for turn in range(budget.rounds):
+        if not len(live := np.flatnonzero(stalls < 2)):
+            break
         # Where lanes are too few for central differences, the side alternates to cancel the bias.
-        points = _probes(point, DIFFERENCE_STEP if turn % 2 else -DIFFERENCE_STEP)
-        pairs = problem.pairs(space, points)
-        spent += len(points)
+        probes = _probes(here := points[live], DIFFERENCE_STEP if turn % 2 else -DIFFERENCE_STEP)
+        pairs = problem.pairs(space, flat := probes.reshape(-1, size))
+        spent += len(flat)
         if not turn:
-            current = problem.loss(space, points, pairs)[0]
-        if not np.isfinite(current) or _within(pairs[0], EXACT / 100):
+            firsts = [pair.every(probes.shape[1]) for pair in pairs]
+            losses = problem.loss(space, here, firsts)
+        if not np.isfinite(losses).any() or _within(pairs[0], EXACT / 100):
             break
-        gradient, curvature, exact_part = _expand(problem, pairs, points)
+        gradient, curvature, exact_part = _expand(problem, pairs, probes)
         if belief:
-            slope, bend = belief.derivatives(point)
-            gradient, exact_part = (
-                gradient - 2 / problem.count * slope,
-                exact_part - 2 / problem.count * bend,
-            )
-        free = np.flatnonzero(~((point <= 0) & (gradient > 0) | (point >= 1) & (gradient < 0)))
-        square, identity = np.ix_(free, free), np.eye(len(free))
-        dampings, stiffnesses = damping * _DAMPINGS, stiffness * _STIFFNESS
-        damped = curvature[square] + dampings[:, None, None] * identity
-        systems = damped * stiffnesses[:, None, None] + exact_part[square]
-        pushes = np.tile(-gradient[free], (LANES, 1))
-        if not squares:
+            slope, bend = belief.derivatives(here)
+            gradient -= 2 / problem.count * slope
+            exact_part -= 2 / problem.count * bend
+        free = ~((here <= 0) & (gradient > 0) | (here >= 1) & (gradient < 0))
+        both = free[:, :, None] & free[:, None]
+
+        # The arrays below are [start, trial, ...].
+        tried = factors[live, None] * _TRIALS[: max(LANES // len(live), FEWEST_TRIALS)]
+        damping, stiffness = tried[..., :1, None], tried[..., 1:, None]
+        systems = ((curvature * both)[:, None] + damping * identity) * stiffness
+        systems += (exact_part * both)[:, None]
+        pushes = np.repeat(-gradient[:, None], tried.shape[1], axis=1)
+        if not squares and count == 1:
             # Steps in random directions carry on where the objective is rough or flat.
-            widths = np.sqrt(np.abs(np.diagonal(systems[3::4], axis1=1, axis2=2)))
-            pushes[3::4] = 0.02 * widths * rng.standard_normal(widths.shape)
-        trials = np.tile(point, (LANES, 1))
+            widths = np.sqrt(np.abs(np.diagonal(systems[0, -8:], axis1=1, axis2=2)))
+            pushes[0, -8:] = 0.02 * widths * rng.standard_normal(widths.shape)
         try:
-            trials[:, free] += np.linalg.solve(systems, pushes[..., None])[..., 0]
+            steps = np.linalg.solve(systems, (pushes * free[:, None])[..., None])[..., 0]
         except np.linalg.LinAlgError:
-            damping *= 1000
+            factors[live, 0] *= 1000
             continue
-        trials = np.nan_to_num(trials, nan=0.5).clip(0, 1)
-        losses = problem.loss(space, trials)
-        spent += LANES
-        best = int(losses.argmin())
-        stalls = stalls + 1 if current - losses[best] <= budget.tolerance * abs(current) else 0
-        if losses[best] < current:
-            current = losses[best]
-            point, damping = trials[best], float(np.clip(dampings[best], 1e-2, 1e9))
-            stiffness = 1.0 if squares else float(np.sqrt(stiffnesses[best] * stiffness))
-        else:
-            damping *= 30
-        if stalls == 2:
-            break
-    return point, spent
+        trials = np.fmin(np.fmax(here[:, None] + steps, 0), 1)
+        found = problem.loss(space, trials.reshape(-1, size)).reshape(len(live), -1)
+        spent += found.size
+
+        best, before = (np.arange(len(live)), found.argmin(axis=1)), losses[live]
+        with np.errstate(invalid="ignore"):
+            moving = before - found[best] > budget.tolerance * np.abs(before)
+        stalls[live] = np.where(moving, 0, stalls[live] + 1)
+        better, chosen = found[best] < before, tried[best]
+        chosen[:, 0] = chosen[:, 0].clip(1e-2, 1e9)
+        chosen[:, 1] = 1 if squares else np.sqrt(chosen[:, 1] * factors[live, 1])
+        factors[live] = np.where(better[:, None], chosen, factors[live] * [30, 1])
+        points[live[better]], losses[live[better]] = trials[best][better], found[best][better]
+    return points, losses, spent
 
 
-def _probes(point: Array, step: float) -> Array:
-    """The point, then a step along each axis, then the opposite steps if they fit in a block."""
-    steps = np.diag(np.where(np.abs(point + step - 0.5) > 0.5, -step, step))
-    probes = [point[None], point + steps, point - steps]
-    return np.concatenate(probes if 2 * len(point) < LANES else probes[:2]).clip(0, 1)
+def _probes(points: Array, step: float) -> Array:
+    """For each point: itself, a step along each axis, and the opposite steps if lanes are left."""
+    count, size = points.shape
+    steps = np.where(np.abs(points + step - 0.5) > 0.5, -step, step)[:, None] * np.eye(size)
+    sides = [steps[:, :1] * 0, steps, -steps][: 3 if count * (2 * size + 1) <= LANES else 2]
+    return (points[:, None] + np.concatenate(sides, axis=1)).clip(0, 1)
+
+
+def _sides(each: int, size: int) -> tuple[Array, Array]:
+    """For each axis, the two of a start's probes whose difference gives its derivative."""
+    ahead = np.arange(1, size + 1)
+    return ahead, ahead + size if each > size + 1 else 0 * ahead
+
+
+@lru_cache(maxsize=256)
+def _differences(count: int, each: int, size: int) -> Array:
+    """A product with this matrix keeps each start's own row, and takes the differences."""
+    (ahead, behind), one = _sides(each, size), np.zeros((size + 1, each), np.float32)
+    one[ahead, ahead], one[ahead, behind], one[0, 0] = 1, -1, 1
+    return np.kron(np.eye(count, dtype=np.float32), one)
 
 
 @np.errstate(all="ignore")
-def _expand(problem: Problem, pairs: Sequence[Pair], points: Array) -> list[Array]:
-    """For the logarithm of the misfit at the first point: its gradient, the curvature of a sum of
+def _expand(problem: Problem, pairs: Sequence[Pair], probes: Array) -> list[Array]:
+    """For the logarithm of the misfit at each start: its gradient, the curvature of a sum of
     squares, and the curvature that comes from the objective being a norm of several parts."""
-    size, goal = points.shape[1], problem.objective
-    ahead, behind = np.arange(1, size + 1), np.arange(size + 1, len(points))
-    behind = behind if len(behind) else np.zeros(size, int)
-    widths = np.diagonal(points[ahead] - points[behind])
-    # A product with this matrix takes the differences, and keeps the first column as it is.
-    differences = np.zeros((len(points), size + 1), np.float32)
-    differences[ahead, ahead], differences[behind, ahead], differences[0, 0] = 1, -1, 1
-
-    products = np.zeros((size + 1, size + 1))
+    (count, each, size), goal = probes.shape, problem.objective
+    ahead, behind = _sides(each, size)
+    widths = np.diagonal(probes[:, ahead] - probes[:, behind], axis1=1, axis2=2)
+    differences = _differences(count, each, size)
+    products = np.zeros((count, size + 1, size + 1))
     for number, kind, observed, weights in problem.squares:
+        flows = pairs[number].observed.transformed(kind, pairs[number].simulated)
         # Time runs along the rows here, where NumPy broadcasts quickly.
-        rows = differences.T @ pairs[number].observed.transformed(kind, pairs[number].simulated).T
-        rows[0] -= observed
+        rows = (differences @ flows.T).reshape(count, size + 1, -1)
+        rows[:, 0] -= observed
         rows *= np.sqrt(weights)
-        products += rows @ rows.T
-    products[0, 0] += problem.floor
-    curvature = 2 * products[1:, 1:] / np.outer(widths, widths) / products[0, 0]
-    gradient, exact_part = 2 * products[0, 1:] / widths / products[0, 0], 0 * curvature
+        products += rows @ rows.mT
+    scale = 2 / (products[:, :1, 0] + problem.floor) / widths
+    curvature = products[:, 1:, 1:] * scale[:, None] / widths[:, :, None]
+    gradient, exact_part = products[:, 0, 1:] * scale, np.zeros_like(curvature)
     if not goal.squares:
         parts = goal.parts(pairs[0]) if len(pairs) == 1 else problem.misfit(pairs)[None]
-        length = np.linalg.norm(parts[:, 0])
-        slopes = (parts[:, ahead] - parts[:, behind]) / widths / length
-        gradient = parts[:, 0] @ slopes / length if goal.normed else slopes[0]
-        exact_part = slopes.T @ slopes * (len(parts) > 1)
-    return [np.nan_to_num(term) for term in (gradient, curvature, exact_part)]
+        parts = parts.reshape(-1, count, each).swapaxes(0, 1)
+        length = np.linalg.norm(parts[..., :1], axis=1, keepdims=True)
+        slopes = (parts[..., ahead] - parts[..., behind]) / widths[:, None] / length
+        gradient = (parts[..., :1] * slopes / length).sum(axis=1) if goal.normed else slopes[:, 0]
+        exact_part = slopes.mT @ slopes * (parts.shape[1] > 1)
+    return [np.where(np.isfinite(term), term, 0) for term in (gradient, curvature, exact_part)]
 
 
 def curvature_at(problem: Problem, space: Space, point: Array) -> Array:
     """The Gauss-Newton Hessian of the logarithm of the sum of squares."""
-    points = _probes(point, DIFFERENCE_STEP)
-    return _expand(problem, problem.pairs(space, points), points)[1]
+    probes = _probes(point[None], DIFFERENCE_STEP)
+    return np.asarray(_expand(problem, problem.pairs(space, probes[0]), probes)[1][0])
 
 
-def intervals(problem: Problem, model: Model, independent: float) -> dict[str, list[float]]:
-    """Each free parameter's 90% interval, from the curvature of the fit and from its range."""
-    if not len(space := problem.space(model)):
-        return {}
-    point = space.point(model.parameters)
-    # Without a prior, the identity's factor is the precision of a uniform one over the range.
-    before = belief.precision if (belief := problem.belief(space)) else 12 * np.eye(len(space))
-    precision = curvature_at(problem, space, point) * independent / 2 + before
-    reach = 1.645 * np.sqrt(np.abs(np.diagonal(np.linalg.pinv(precision))))
-    ends = space.values(np.array([point - reach, point + reach]).clip(0, 1)).T.tolist()
-    return {n: end for n, end in zip(space.parameters, ends, strict=True) if n in space.free}
+def linearised(problem: Problem, space: Space, point: Array) -> list[tuple[int, Array, Array]]:
+    """For each sum of squares: its target, its weighted errors [time], and their derivatives
+    [parameter, time]. A last row is the derivative by a factor on the whole simulation."""
+    (probes,) = _probes(point[None], DIFFERENCE_STEP)
+    pairs, (ahead, behind) = problem.pairs(space, probes), _sides(*probes.shape)
+    widths, terms = np.diagonal(probes[ahead] - probes[behind])[:, None], []
+    for number, kind, observed, weights in problem.squares:
+        pair, roots = pairs[number], np.sqrt(weights)
+        block = np.column_stack([pair.simulated, 1.01 * pair.simulated[:, 0]])
+        flows = pair.observed.transformed(kind, block).T.astype(float)
+        slopes = np.vstack([(flows[ahead] - flows[behind]) / widths, (flows[-1] - flows[0]) / 0.01])
+        terms.append((number, (flows[0] - observed) * roots, np.nan_to_num(slopes * roots)))
+    return terms

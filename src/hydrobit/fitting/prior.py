@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -46,12 +46,17 @@ class Gaussian:
         offsets = points - self.mean
         return np.asarray(-0.5 * ((offsets @ self.precision) * offsets).sum(axis=1))
 
-    def derivatives(self, point: Array) -> tuple[Array, Array]:
-        """The gradient and the Hessian of the log density."""
-        return self.precision @ (self.mean - point), -self.precision
+    def derivatives(self, points: Array) -> tuple[Array, Array]:
+        """The gradient of the log density at each point, and its Hessian."""
+        return (self.mean - points) @ self.precision, -self.precision
 
 
 def features(model: Model) -> Counter[str]:
+    return _features(model.bare)
+
+
+@lru_cache(maxsize=4096)
+def _features(model: Model) -> Counter[str]:
     return Counter(name for item in walk(model.chain) for name in item.features)
 
 
@@ -159,25 +164,24 @@ class Prior:
         if model.structure not in self._described:
             own = features(model)
             lengths = (
-                (bits + self._edits(theirs, own), founder)
-                for (founder, bits), theirs in zip(
-                    self.founders.items(), self._features, strict=True
-                )
+                (bits + self._edit_bits(features(founder), own), founder)
+                for founder, bits in self.founders.items()
             )
             self._described[model.structure] = min(
                 lengths, key=lambda pair: pair[0], default=(0, model)
             )
         return self._described[model.structure]
 
-    @cached_property
-    def _features(self) -> list[Counter[str]]:
-        return list(map(features, self.founders))
+    def edits(self, model: Model) -> int:
+        """By how many processes a structure differs from its nearest founder."""
+        own, theirs = features(model), features(self.nearest_founder(model)[1])
+        return (own - theirs).total() + (theirs - own).total()
 
     @cached_property
     def _described(self) -> dict[str, tuple[float, Model]]:
         return {}
 
-    def _edits(self, before: Counter[str], after: Counter[str]) -> float:
+    def _edit_bits(self, before: Counter[str], after: Counter[str]) -> float:
         bits = 0.0
         for name in dict.fromkeys([*before, *after]):
             change, kept = after.get(name, 0) - before.get(name, 0), self.learnt.kept.get(name, 0.5)

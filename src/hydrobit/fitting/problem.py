@@ -235,7 +235,7 @@ class Problem:
         self, model: Model, space: Space, point: Array, pairs: Sequence[Pair], evaluations: int
     ) -> Candidate:
         """The first set of the pairs is the model's."""
-        pairs = [pair.first() for pair in pairs]
+        pairs = [pair.every(pair.sets) for pair in pairs]
         errors = pairs[0].simulated[:, 0] - self.observed.values
         day = min(max(round(1 / self.inputs.step_days), 1), len(errors) // 4)
         with np.errstate(all="ignore"):

@@ -76,7 +76,7 @@ class GivenModelOptions(TypedDict, total=False):
     Parameters
     ----------
     restarts
-        Independent searches for a given model's parameters. By default 1, 4 or 8, by effort.
+        How often to search afresh for a given model's parameters. By default 1, 4 or 8, by effort.
     """
 
     restarts: int | None

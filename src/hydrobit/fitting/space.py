@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,19 @@ def _ranged(parameter: Parameter, name: str, low: float, high: float) -> Paramet
     return replace(parameter, low=low, high=high)
 
 
+@lru_cache(maxsize=1024)
+def _spans(model: Model) -> dict[str, float]:
+    """For each parameter that times unit hydrographs, the longest one's length over its value."""
+    lags = (
+        (names[lag.time], lag)
+        for item, _, names in model.parts()
+        for lag in item.equations.lags.values()
+    )
+    return {
+        name: lag.span for name, lag in sorted(lags, key=lambda one: one[1].span) if not lag.steps
+    }
+
+
 class Space:
     def __init__(
         self,
@@ -35,6 +49,7 @@ class Space:
         facts: Mapping[str, float] | None = None,
     ) -> None:
         self.model, self.parameters = model, model.definitions
+        spans = _spans(model.bare)
         for name, p in self.parameters.items():
             if name in ranges:
                 self.parameters[name] = _ranged(p, name, *ranges[name])
@@ -47,8 +62,10 @@ class Space:
                         "--hypsometry, --attribute or --inflow-area."
                     )
                 self.parameters[name] = replace(p, low=value, high=value)
-            elif p.duration:
-                self.parameters[name] = replace(p, low=max(p.low, step_days))
+            elif p.duration or name in spans:
+                # Any lag that ends within its first step acts the same.
+                shortest = min(step_days / spans.get(name, 1), p.high)
+                self.parameters[name] = replace(p, low=max(p.low, shortest))
         self.free = {name: p for name, p in self.parameters.items() if p.low < p.high}
         self._columns = [i for i, name in enumerate(self.parameters) if name in self.free]
         self._fixed = np.array([p.low for p in self.parameters.values()], float)

@@ -38,6 +38,6 @@ def in_bands(
         banded[0][f"height{band}"] = parse(height)
         banded[0][f"rank{band}"] = band * formulas["area"]
     read = (name for state in whole if state in updates for name in names_in(updates[state]))
-    for flux in (*fluxes, *local.intersection(read)):
+    for flux in (*fluxes, *sorted(local.intersection(read))):
         banded[0][flux] = parse(" + ".join(f"{flux}{band}" for band in numbers))
     return {f"{name}{band}": (name, band) for name in local for band in numbers}, banded

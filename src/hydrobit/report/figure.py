@@ -54,14 +54,15 @@ class Figure:
         """The whole Vega-Lite specification, `width` pixels wide."""
         size = {"width": width or (900 if self.wide else 520)}
         # Legends wrap by the outer width. The plot's own is known only once they are placed.
-        style = _STYLE | {"params": [{"name": "outer", "value": size["width"]}]}
+        style: Spec = _STYLE | {"params": [{"name": "outer", "value": size["width"]}]}
         if "vconcat" in self.spec:
             return (
                 style
                 | self.spec
                 | {"vconcat": [_HEIGHT | part | size for part in self.spec["vconcat"]]}
             )
-        return style | _HEIGHT | self.spec | size
+        params = {"params": [*style["params"], *self.spec.get("params", ())]}
+        return style | _HEIGHT | self.spec | size | params
 
     def save(self, path: str | PathLike[str], *, width: int | None = None, dpi: int = 300) -> Path:
         """Write a PNG, SVG or PDF file, or the specification as JSON, by the name's ending."""

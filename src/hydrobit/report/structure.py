@@ -60,8 +60,8 @@ def parameters(result: ResultView) -> Section:
             }
         )
     caption = (
-        "Intervals come from the curvature of the fit and from the range, allowing for errors "
-        "that persist. They are approximate, and hold for this structure only. "
+        "The intervals show how much each value would change with other years like these, and "
+        "how much it differs in the ensemble's other structures. "
         "Ranges that the search samples logarithmically are drawn so."
     )
     return Section(

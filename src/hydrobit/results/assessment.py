@@ -12,7 +12,6 @@ from hydrobit.cost.model import size_bits, step_cost
 from hydrobit.discovery.selection import (
     Selection,
     description_bits,
-    independent_days,
     prior_bits,
     process_probabilities,
 )
@@ -20,7 +19,6 @@ from hydrobit.engine.compiled import compiled
 from hydrobit.engine.inputs import Array, inputs_of
 from hydrobit.engine.simulation import parameter_sets, run
 from hydrobit.fitting.fitter import Fitter
-from hydrobit.fitting.local_search import intervals
 from hydrobit.fitting.periods import Periods
 from hydrobit.fitting.problem import Candidate, Problem
 from hydrobit.models.element import Parameter
@@ -38,6 +36,7 @@ from hydrobit.runtime.runner import Runner
 from hydrobit.scores import SCORES, Observed, Pair, Predictive, band_scores, score
 from hydrobit.scores.baseline import calendar_mean
 from hydrobit.scores.front import non_dominated
+from hydrobit.uncertainty.intervals import intervals
 
 BRIEF = ("nse", "kge", "log_nse")
 
@@ -79,7 +78,7 @@ def assess(record: Record, periods: Periods, chosen: Selection, fitter: Fitter) 
 
     fitted, spans = (
         scores["calibration"]["simulated"],
-        intervals(problem, model, independent_days(problem, best)),
+        intervals(problem, model, chosen.members),
     )
     about = described(model, record, problem.space(model).parameters, spans)
     about["name"] = problem.name_of(model)
@@ -235,8 +234,9 @@ def _evidence(
         return []
     fits = [chosen.ranking[0], *(candidate for _, candidate in chosen.without)]
     table = _table(record, masks, fits, chosen.problem, runner)
+    bits = np.array(description_bits(chosen.problem, fits, edit_bits=0))
     rows = pd.DataFrame({"process": [name for name, _ in chosen.without]})
-    rows["bits"] = table["excess_bits"].to_numpy()[1:]
+    rows["bits"] = bits[1:] - bits[0]
     for period in masks:
         skill = table[f"{period}_nse"].to_numpy()
         rows[f"{period}_nse_lost"] = skill[0] - skill[1:]

@@ -1,4 +1,4 @@
-"""Text that is the same for every page and slow to make, kept in the user's cache folder."""
+"""What is the same in every run and slow to make, kept in the user's cache folder."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,17 +10,23 @@ from hydrobit.errors import HydrobitError
 from hydrobit.runtime.files import write
 
 
-def disk_cache(key: str, make: Callable[[], str]) -> str:
+def cached_bytes(key: str, make: Callable[[], bytes]) -> bytes:
     """What `make` returns, which must depend only on `key`.
 
-    An entry starts with its own digest, so a damaged or read-only cache just costs time.
+    An entry starts with the digest of its key and content, so a damaged, misplaced or read-only
+    one just costs time.
     """
-    path = user_cache_path("hydrobit") / "texts" / sha256(key.encode()).hexdigest()[:32]
+    name = sha256(key.encode())
+    path = user_cache_path("hydrobit") / name.hexdigest()[:32]
     with suppress(OSError):
         entry = path.read_bytes()
-        if entry[:32] == sha256(entry[32:]).digest():
-            return entry[32:].decode()
-    text = make()
+        if entry[:32] == sha256(name.digest() + entry[32:]).digest():
+            return entry[32:]
+    content = make()
     with suppress(HydrobitError):
-        write(path, sha256(text.encode()).digest() + text.encode())
-    return text
+        write(path, sha256(name.digest() + content).digest() + content, durable=False)
+    return content
+
+
+def disk_cache(key: str, make: Callable[[], str]) -> str:
+    return cached_bytes(key, lambda: make().encode()).decode()

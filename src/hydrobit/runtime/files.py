@@ -14,8 +14,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def write(path: Path, content: str | bytes) -> None:
-    """A link is written through, and so is a pipe or a device that is ready to take it."""
+def write(path: Path, content: str | bytes, *, durable: bool = True) -> None:
+    """A link is written through, and so is a pipe or a device that is ready to take it.
+
+    A file that need not be `durable` may be damaged by a loss of power, and is quicker.
+    """
     data = content.encode() if isinstance(content, str) else content
     try:
         if path.exists() and not path.is_file():
@@ -29,8 +32,9 @@ def write(path: Path, content: str | bytes) -> None:
         try:
             with draft.open("wb") as file:
                 file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
+                if durable:
+                    file.flush()
+                    os.fsync(file.fileno())
             if target.exists():
                 draft.chmod(stat.S_IMODE(target.stat().st_mode))
             draft.replace(target)

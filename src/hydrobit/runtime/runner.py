@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from hydrobit.errors import InputError
@@ -23,6 +24,8 @@ class Runner:
 
     def map(self, work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
         """In order. The work itself must not call this runner again."""
+        if len(items := list(items)) == 1:
+            return [work(items[0])]
         return [future.result() for future in [self.submit(work, item) for item in items]]
 
 
@@ -36,18 +39,24 @@ SERIAL = Runner(_at_once, lambda: 1)
 
 
 @contextmanager
-def threads(count: int) -> Iterator[Runner]:
+def threads(workers: int | None) -> Iterator[Runner]:
     """For work that spends its time in kernels, which run without Python's lock."""
-    if count == 1:
+    if workers is not None and cores(workers) == 1:
         yield SERIAL
         return
     leaving = threading.Event()
-    pool = ThreadPoolExecutor(count, initializer=setattr, initargs=(_this_thread, "stop", leaving))
+
+    @cache
+    def pool() -> ThreadPoolExecutor:  # Counting the cores takes as long as a small fit.
+        start = _this_thread, "stop", leaving
+        return ThreadPoolExecutor(cores(workers), initializer=setattr, initargs=start)
+
     try:
-        yield Runner(pool.submit, lambda: count)
+        yield Runner(lambda *task: pool().submit(*task), partial(cores, workers))
     finally:
         leaving.set()
-        pool.shutdown(cancel_futures=True)
+        if pool.cache_info().currsize:
+            pool().shutdown(cancel_futures=True)
 
 
 def stop_if_abandoned() -> None:

@@ -84,7 +84,7 @@ def r(pair: Pair) -> Parts:
     return pair.shape_errors[:1]
 
 
-@register(best=1, parts=True, needs=BOTH_VARIED)
+@register(best=1, parts=True, needs=BOTH_VARIED, smooth=True)
 def kge(pair: Pair) -> Parts:
     """Kling-Gupta efficiency: 1 - ‖r - 1, a - 1, b - 1‖, with a = sd(s)/sd(o), b = mean(s)/ō.
 
@@ -93,7 +93,7 @@ def kge(pair: Pair) -> Parts:
     return [*pair.shape_errors, pair.error.mean / pair.observed.mean]
 
 
-@register(best=1, parts=True, needs=BOTH_VARIED)
+@register(best=1, parts=True, needs=BOTH_VARIED, smooth=True)
 def kge_2012(pair: Pair) -> Parts:
     """KGE with a/b, the ratio of the coefficients of variation, in place of a.
 
@@ -145,7 +145,9 @@ def _persistence(observed: Observed) -> Array:
     return weights
 
 
-@register(best=1, parts=True, power=2, needs="a change between two consecutive observations")
+@register(
+    best=1, parts=True, power=2, needs="a change between two consecutive observations", smooth=True
+)
 def pi(pair: Pair) -> Parts:
     """Persistence index: 1 - Σe² / Σ(o - previous o)².
 
@@ -155,7 +157,7 @@ def pi(pair: Pair) -> Parts:
     return [pair.mean(squared, pair.observed.derived(_persistence))]
 
 
-@register()
+@register(smooth=True)
 def rmse(pair: Pair) -> Any:
     """Root mean squared error: √mean(e²), in the unit of the flows.
 

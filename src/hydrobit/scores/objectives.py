@@ -19,8 +19,8 @@ class Objective:
     """A loss to minimise.
 
     `squares` is filled only if the loss is exactly the sum of weight × (1 - NSE) over these
-    transforms of the flows. `power` and `in_bits` are as in Score. A loss that is not `normed`
-    is its one part as it stands, and may be negative.
+    transforms of the flows. `power`, `in_bits` and `smooth` are as in Score. A loss that is not
+    `normed` is its one part as it stands, and may be negative.
     """
 
     name: str
@@ -29,6 +29,7 @@ class Objective:
     power: int = 2
     in_bits: bool = False
     normed: bool = True
+    smooth: bool = False
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Scores are found again by name, and a user's function is pickled as it is."""
@@ -74,6 +75,7 @@ def objective(spec: ObjectiveLike) -> Objective:
         squares,
         min(score.power for score in scores),
         all(score.in_bits for score in scores),
+        smooth=all(score.smooth or score.transform for score in scores),
     )
 
 

@@ -43,11 +43,12 @@ class Pair:
         self.simulated = block if block.ndim == 2 else block[:, None]
         self.sets: int = self.simulated.shape[1]
 
-    def first(self) -> "Pair":
-        """The pair of the first set alone."""
-        one = Pair.__new__(Pair)
-        one.observed, one.simulated, one.sets = self.observed, self.simulated[:, :1], 1
-        return one
+    def every(self, stride: int) -> "Pair":
+        """The pair of the first set, and of those at this stride from it."""
+        some = Pair.__new__(Pair)
+        some.observed, some.simulated = self.observed, self.simulated[:, ::stride]
+        some.sets = some.simulated.shape[1]
+        return some
 
     def mean(
         self,

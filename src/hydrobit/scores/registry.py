@@ -23,6 +23,7 @@ class Score:
     `components` gives signed parts whose Euclidean norm is the distance from `best`.
     `power` is 2 if that distance grows like the squared error near a perfect fit, and else 1.
     `transform` is set if the distance is 1 - NSE of flows under that transform.
+    `smooth` is set if it has derivatives everywhere and few valleys, so that descent suffices.
     `needs` says what the data must offer for the score to be defined.
     """
 
@@ -35,6 +36,7 @@ class Score:
     power: int = 1
     transform: str | None = None
     in_bits: bool = False
+    smooth: bool = False
     needs: str = "flows for which its formula is finite"
 
     def __call__(self, pair: Pair) -> Array:

@@ -87,7 +87,7 @@ def case_of(
     weighed = weigh(problem, space, points, "sis", None, fitter)
     glues = {
         "evolved": pooled_glue(problem, truth.bare, pool, fitter, inputs, observed),
-        "uniform": glue_of(space, points, *weighed, inputs, observed),
+        "uniform": glue_of(space, weighed, inputs, observed),
     }
     ten_best = rows({name: ordered(fits)[:10] for name, fits in found.items()}, "rank")
     known = {origin: glue for origin, glue in glues.items() if glue}

@@ -1,6 +1,8 @@
 """GLUE: a band from all the parameter sets that behave well enough."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,8 +10,10 @@ import pandas as pd
 from hydrobit.engine.compiled import compiled
 from hydrobit.engine.inputs import Array, Inputs
 from hydrobit.errors import InputError
+from hydrobit.fitting.calibration import calibrated
+from hydrobit.fitting.effort import Effort
 from hydrobit.fitting.fitter import Fitter, seed_of
-from hydrobit.fitting.problem import Problem
+from hydrobit.fitting.problem import LANES, Problem
 from hydrobit.fitting.space import Space
 from hydrobit.scores import SCORES, band_scores, objective, signatures, sis, weighted_quantiles
 
@@ -19,6 +23,10 @@ MAX_VALUES = 20_000_000
 PINNED = 0.45
 """A parameter is pinned down if 90% of the weight lies in less than this share of its range,
 which is half of what sets drawn at random cover."""
+MARGINS = 0.03, 0.1
+"""By default a set may lose as much NSE as the best one lacks, within these limits."""
+LEAST_NSE = 0.3
+FEWEST_SETS = 200
 _LEVELS = (0.05, 0.5, 0.95)
 
 
@@ -45,6 +53,15 @@ class Glue:
         return {"outside": outside, "width": found["width"]}
 
 
+class Weighed(NamedTuple):
+    """Points of the unit cube with their likelihoods and weights, and how many were tried."""
+
+    points: Array
+    values: Array
+    weights: Array
+    tried: int
+
+
 def uniform_points(space: Space, samples: int, seed: int) -> Array:
     if not 2 <= samples <= MAX_SAMPLES:
         raise InputError(f"--samples must lie between 2 and {MAX_SAMPLES:,}.")
@@ -58,7 +75,7 @@ def weigh(
     likelihood: str,
     threshold: float | None,
     fitter: Fitter,
-) -> tuple[Array, Array]:
+) -> Weighed:
     """Each set's likelihood, and its weight: the margin by which it beats the threshold.
 
     The threshold is 0 for SIS, and for a score by default that which the best tenth meets.
@@ -92,19 +109,59 @@ def weigh(
             f"No parameter set meets the threshold: the best {likelihood} of {len(points):,} is "
             f"{best:.4g}. Relax --threshold, or draw more --samples."
         )
-    return values, weights / weights.sum()
+    return Weighed(points, values, weights / weights.sum(), len(points))
 
 
-def glue_of(
+def near_the_best(
+    problem: Problem,
     space: Space,
     points: Array,
-    values: Array,
-    weights: Array,
-    inputs: Inputs,
-    observed: pd.Series,
-) -> Glue:
-    tried, kept = len(points), weights > 0
-    points, values, weights = points[kept].astype(float), values[kept], weights[kept]
+    threshold: float | None,
+    effort: Effort,
+    fitter: Fitter,
+) -> tuple[Weighed, float]:
+    """Sets that are uniform over all whose NSE is near the best, and the threshold.
+
+    In a large model, no set drawn at random is near it. Chains then wander from the best fit and
+    never cross the threshold, which gives the same distribution but for thin far tails.
+    """
+    problem = replace(problem, objective=objective("nse"), targets=problem.targets[:1])
+    fit = calibrated(problem, space.model, fitter.stage("best", 0, 0), effort)
+    best = 1 - fit.loss
+    if threshold is None and best < LEAST_NSE:
+        raise InputError(
+            f"The best NSE of {space.model.title} is {best:.2f}, so no band from it would mean "
+            "much. Choose another model, or give a --threshold."
+        )
+    limit = best - float(np.clip(fit.loss, *MARGINS)) if threshold is None else threshold
+    if limit >= best:
+        raise InputError(f"No set meets the threshold: the best NSE is {best:.4g}. Relax it.")
+
+    def skill(of: Array) -> Array:
+        blocks = np.split(of, range(2 * LANES, len(of), 2 * LANES))
+        return np.asarray(1 - np.hstack(fitter.runner.map(partial(problem.loss, space), blocks)))
+
+    tried = len(points)
+    if np.count_nonzero((values := skill(points)) > limit) < FEWEST_SETS:
+        from hydrobit.uncertainty.sampler import CHAINS, sample
+
+        def inside(of: Array) -> Array:
+            return np.where(1 - problem.loss(space, of) > limit, 0, -np.inf)
+
+        centre = space.point(fit.model.parameters).clip(1e-4, 1 - 1e-4)
+        offsets = np.random.default_rng(fitter.seed).random((4 * CHAINS, len(space))) - centre
+        for _ in range(40):
+            offsets[np.isinf(inside(centre + offsets))] /= 2
+        chains = sample(inside, centre + offsets, effort.posterior_steps // 8, fitter)
+        points = chains.points.reshape(-1, len(space))
+        values, tried = skill(points), tried + chains.evaluations
+    weights = np.where(values > limit, values - limit, 0)
+    return Weighed(points, values, weights / weights.sum(), tried), limit
+
+
+def glue_of(space: Space, weighed: Weighed, inputs: Inputs, observed: pd.Series) -> Glue:
+    points, values, weights = (column[weighed.weights > 0] for column in weighed[:3])
+    points, tried = points.astype(float), weighed.tried
     sets = space.values(points)
     scaled = weighted_quantiles(points.T, weights, _LEVELS)
     table = pd.DataFrame(

@@ -49,8 +49,6 @@ def pooled_glue(
     if len(points) < 3:
         return None
     try:
-        return glue_of(
-            space, points, *weigh(problem, space, points, "sis", None, fitter), inputs, observed
-        )
+        return glue_of(space, weigh(problem, space, points, "sis", None, fitter), inputs, observed)
     except InputError:
         return None

@@ -5,8 +5,9 @@ import platform
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from hashlib import sha256
-from importlib.metadata import version
+from importlib import metadata
 from itertools import count
 from pathlib import Path
 from typing import Any, Unpack
@@ -52,6 +53,7 @@ from hydrobit.runtime.runner import cores
 from hydrobit.scores import Pair, objective
 from hydrobit.uncertainty.every_objective import under_every_objective
 
+version = cache(metadata.version)
 _MOVED = (
     "The discharge rises the day before the rain, so one of the two is dated a day off. The "
     "discharge was moved a day later, in the fit and in every file of this result."
@@ -100,7 +102,9 @@ class Job:
 
     def run(self, command: str | None = None, **options: Unpack[RunOptions]) -> Result:
         out, force, identity = options.get("out"), options.get("force", False), self.identity
-        threads = cores(options.get("workers"))
+        threads = options.get("workers")
+        if threads is not None:
+            cores(threads)
         outputs = None if out is None else Outputs.in_folder(Path(out), force, self.sources)
         if outputs:
             if not force and folders.finished(outputs.folder, identity):

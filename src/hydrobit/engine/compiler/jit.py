@@ -4,12 +4,14 @@ import ctypes
 import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
+from hashlib import sha256
 from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm
 
 from hydrobit.engine.compiler.ir import Code
+from hydrobit.runtime.disk_cache import cached_bytes
 
 Function = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64)
 _LOCK = threading.Lock()
@@ -23,7 +25,6 @@ class Processor:
     name: str
     features: str = ""
     _addresses: dict[Hashable, int] = field(default_factory=dict)
-    _engine: Any = None
 
     @property
     def register_bits(self) -> int:
@@ -47,17 +48,28 @@ class Processor:
         machine = self._machine()
         return str(machine.emit_assembly(self._module(machine, code.function("kernel"))))
 
+    @cached_property
+    def _compiler(self) -> Any:
+        return self._machine()
+
+    @cached_property
+    def _loader(self) -> Any:
+        return llvm.create_mcjit_compiler(llvm.parse_assembly(""), self._machine())
+
     def _compile(self, code: Code) -> int:
-        if self._engine is None:
-            self._passes_machine = self._machine()
-            self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), self._machine())
-        name = f"kernel{len(self._addresses)}"
-        module = self._module(self._passes_machine, code.function(name))
-        self._engine.add_module(module)
-        self._engine.finalize_object()
-        address = self._engine.get_function_address(name)
-        self._engine.remove_module(module)
-        return int(address)
+        """The machine code is kept on disk, under the digest of all that it depends on."""
+        about = llvm.llvm_version_info, self.triple, self.name, self.features, code.function("")
+        name = "kernel" + sha256(repr(about).encode()).hexdigest()[:32]
+
+        def make() -> bytes:
+            module = self._module(self._compiler, code.function(name))
+            return bytes(self._compiler.emit_object(module))
+
+        if name not in self._addresses:
+            self._loader.add_object_file(llvm.ObjectFileRef.from_data(cached_bytes(name, make)))
+            self._loader.finalize_object()
+            self._addresses[name] = self._loader.get_function_address(name)
+        return self._addresses[name]
 
 
 class Target(NamedTuple):
