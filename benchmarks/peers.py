@@ -86,27 +86,76 @@ def grsuite_gr4j(dates, precipitation, pet):
     return lambda values: grsuite.run_model_gr4j(inputs, options, values)["Qsim"]
 
 
-def grsuite_calibration():
+def _first_and_later(fit):
+    """Seconds for the first fit in this process, with cached code, then for later ones; its KGE."""
+    times = []
+    for _ in range(4):
+        started = time.perf_counter()
+        kge = fit()
+        times.append(time.perf_counter() - started)
+    return f"{times[0]} {min(times[1:])} {kge}"
+
+
+def grsuite_calibration(model):
     import grsuite
 
     dates, *series = example()
-    started = time.perf_counter()
-    fit = grsuite.Catchment(dates, *series).calibrate(
-        "GR4J", "KGE", period=("1980-01-01", "1988-12-31")
+    period = "1980-01-01", "1988-12-31"
+    return _first_and_later(
+        lambda: grsuite.Catchment(dates, *series).calibrate(model, "KGE", period=period).score
     )
-    return f"{time.perf_counter() - started} {fit.score}"
 
 
-def hydrobit_calibration():
+def hydrobit_calibration(model):
     """Imports are left out of the time, as they are for grsuite."""
-    import scipy.optimize  # noqa: F401
-
     import hydrobit as hb
 
-    record, calibrate = hb.example(), hb.calibrate
-    started = time.perf_counter()
-    fit = calibrate("GR4J", record, objective="kge", calibration="1980:1988", effort="quick")
-    return f"{time.perf_counter() - started} {fit.scores['calibration']['simulated']['kge']}"
+    record, calibrate, options = hb.example(), hb.calibrate, {"calibration": "1980:1988"}
+
+    def fit():
+        scores = calibrate(model, record, objective="kge", **options).scores
+        return scores["calibration"]["simulated"]["kge"]
+
+    return _first_and_later(fit)
+
+
+def dream_gr4j():
+    """Seconds and effective draws of spotpy's DREAM on grsuite, in its second half.
+
+    It gets the likelihood that hydrobit ends with, and ranges narrowed around the posterior.
+    """
+    import spotpy
+    from arviz_stats.base import array_stats
+
+    dates, precipitation, pet, discharge = example()
+    run = grsuite_gr4j(dates, precipitation, pet)
+    ranges, observed = [(100, 900), (-3, 2), (30, 150), (2, 3)], np.log(discharge[365:] + 0.018)
+
+    class Setup:
+        prior = [spotpy.parameter.Uniform(f"x{i}", *ends) for i, ends in enumerate(ranges)]
+
+        def parameters(self):
+            return spotpy.parameter.generate(self.prior)
+
+        def simulation(self, vector):
+            return run(np.array(list(vector)))[365:]
+
+        def evaluation(self):
+            return observed
+
+        def objectivefunction(self, simulation, evaluation, params=None):
+            errors = np.log(simulation + 0.018) - evaluation
+            return -0.26 * len(errors) / 2 * np.log(np.sum((errors[1:] - 0.95 * errors[:-1]) ** 2))
+
+    run(np.array([300, 0, 60, 2.5]))
+    started, chains = time.perf_counter(), 7
+    sampler = spotpy.algorithms.dream(Setup(), dbformat="ram", save_sim=False, random_state=1)
+    sampler.sample(14_000, nChains=chains, convergence_limit=1.0, acceptance_test_option=2)
+    seconds, data = time.perf_counter() - started, sampler.getdata()
+    each = [data[data["chain"] == chain] for chain in range(chains)]
+    half = min(map(len, each)) // 2
+    draws = np.array([[own[f"parx{i}"][-half:] for own in each] for i in range(4)])
+    return f"{seconds} {array_stats.ess(draws, chain_axis=1, draw_axis=2).min()}"
 
 
 def holmes_library():
@@ -128,4 +177,4 @@ def holmes_library():
 
 
 if __name__ == "__main__":
-    print("\n", globals()[sys.argv[1]]())
+    print("\n", globals()[sys.argv[1]](*sys.argv[2:]))

@@ -3,6 +3,7 @@
 python benchmarks/run.py [GROUP]...
 
 It needs the extras `all` and `peers`, and HYDROBIT_DATA. Leave the machine otherwise idle.
+The group `release` needs HYDROBIT_RELEASE: the Python of an environment that holds version 0.1.0.
 """
 
 import sys
@@ -11,6 +12,8 @@ from importlib import import_module
 GROUPS = (
     "simulating",
     "searching",
+    "sampling",
+    "release",
     "scoring",
     "reading",
     "reporting",

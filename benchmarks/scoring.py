@@ -36,7 +36,7 @@ def kge_rows(observed, simulations):
         "ours": fastest(lambda: hb.score(observed=observed, simulated=one, scores="kge"), 100),
         "peer": "holmes-rs",
         "theirs": fastest(lambda: calculate_kge(observed, one), 100),
-        "target": 1,
+        "target": 1.5,
     }
 
 

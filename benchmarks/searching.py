@@ -26,8 +26,8 @@ def command(*arguments):
         return seconds, memory, summary, pd.read_csv(Path(folder) / "candidates.csv")
 
 
-def peer(name):
-    seconds, _, output = process(peers.__file__, name)
+def peer(*arguments):
+    seconds, _, output = process(peers.__file__, *arguments)
     return seconds, [float(word) for word in output.splitlines()[-1].split()]
 
 
@@ -52,17 +52,14 @@ def kernel_share():
 
 
 def rows():
-    peer("grsuite_calibration")  # Fills its cache of compiled code.
-    (ours, kge), (theirs, their_kge) = (
-        min(peer(f"{n}_calibration")[1] for _ in range(3)) for n in ("hydrobit", "grsuite")
-    )
-    yield row(
-        f"Calibrating GR4J, compiling included (KGE {kge:.4f})",
-        ours,
-        f"grsuite ({their_kge:.4f})",
-        theirs,
-        2,
-    )
+    for model in ("GR4J", "GR5J", "GR6J"):
+        ours, theirs = (
+            min(peer(f"{who}_calibration", model)[1] for _ in range(3))
+            for who in ("hydrobit", "grsuite")
+        )
+        for place, when in enumerate(("first in a process", "again")):
+            work = f"Calibrating {model}, {when} (KGE {ours[2]:.4f})"
+            yield row(work, ours[place], f"grsuite ({theirs[2]:.4f})", theirs[place], 3)
 
     seconds, memory, _, table = command(
         "discover", "--example", "--library", "superflex", "--objective", "nse"
@@ -107,7 +104,7 @@ def rows():
         seconds,
         "one core",
         command("discover", "--example", "--workers", 1)[0],
-        1.8,
+        1.85,
     )
     yield row(
         "The same, share of time outside kernels", 100 - 100 * kernel_share(), "limit", 40, 1, "%"

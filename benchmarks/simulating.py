@@ -1,7 +1,6 @@
 """Simulation through `hydrobit.simulate`, on one core, in ns per step and parameter set."""
 
 from dataclasses import replace
-from time import perf_counter
 from unittest.mock import patch
 
 import numpy as np
@@ -83,7 +82,7 @@ def rows():
         yield row(
             f"GR4J, 1,024 sets, {precision}", time, "grsuite", theirs(run, record, sets), 20, "ns"
         )
-    yield one_set_row("GR4J", record, run, "grsuite", 2)
+    yield one_set_row("GR4J", record, run, "grsuite", 1.5)
 
     hourly = dornbirnerach()
     hourly = replace(hourly, data=hourly.data.assign(pet=0.07, temperature=5.0))
@@ -98,9 +97,15 @@ def rows():
 
     for label, name in (("M04", "M04"), ("a large tree", LARGE)):
         sets, inputs = sets_of(name, 1).to_numpy(), inputs_of(record).part(0, 0)
-        fresh, started = replace(jit.host(), _addresses={}, _engine=None), perf_counter()
-        compiled(hb.model(name), 32, 32, fresh).run(sets, inputs)
-        yield row(f"Compiling {label} from nothing", perf_counter() - started, "limit", 0.1, 1)
+        for origin, cache in (("nothing", lambda _, make: make()), ("the cache", jit.cached_bytes)):
+
+            def compile_afresh(name=name, sets=sets, inputs=inputs):
+                fresh = replace(jit.host(), _addresses={})
+                compiled(hb.model(name), 32, 32, fresh).run(sets, inputs)
+
+            with patch.object(jit, "cached_bytes", cache):
+                seconds = fastest(compile_afresh, repeat=3)
+            yield row(f"Compiling {label} from {origin}", seconds, "limit", 0.1, 1)
 
     script = "import hydrobit as hb; hb.simulate('M04', hb.example(), {})"
     script = script.format(sets_of("M04", 1).iloc[0].to_dict())

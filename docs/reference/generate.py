@@ -38,7 +38,7 @@ def commands():
         "status is 0 when done, 1 on failure, 2 for bad input or usage, and 130 when interrupted."
     )
     shared = {}
-    for name, app in subcommands(cli.app, "hydrobit"):
+    for name, app in subcommands(cli.application(), "hydrobit"):
         own, groups = [], {}
         for argument in app.assemble_argument_collection(parse_docstring=True):
             if argument.show and argument.parameter.help:

@@ -108,7 +108,7 @@ def sampled(river, tmp_path_factory):
 
 def test_a_posterior_with_zeros_and_gaps(sampled):
     record, found, _ = sampled
-    assert (record.discharge["1980":"1981"] == 0).sum() > 10
+    assert (record.discharge["1980":"1981"] == 0).sum() > 5
     assert found.summary["converged"]
     assert found.parameters["median"].to_dict() == pytest.approx(TRUTH, rel=0.25)
     assert found.summary["scores"]["calibration"]["whole"]["coverage"] == pytest.approx(

@@ -1,11 +1,13 @@
 """The `hydrobit` command."""
 
+import gc
 import io
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from importlib import import_module
+from typing import Any
 
 from cyclopts import App, CycloptsError
 
@@ -13,13 +15,6 @@ from hydrobit.cli import studies
 from hydrobit.cli.options import with_options
 from hydrobit.errors import ON_COMMAND_LINE, HydrobitError, HydrobitWarning, InputError
 
-app = App(
-    name="hydrobit",
-    help="Find the rainfall-runoff model of a catchment, and measure it in bits.",
-    help_format="plaintext",
-    result_action="return_value",
-    suppress_keyboard_interrupt=False,
-)
 _COMMANDS = [
     ("fit", "discover"),
     ("fit", "calibrate"),
@@ -43,14 +38,29 @@ _COMMANDS = [
     ("network", "network"),
     ("learn", "learn"),
 ]
-for place, (module, name) in enumerate(_COMMANDS):
-    app.command(
-        with_options(getattr(import_module(f"hydrobit.cli.{module}"), name)), sort_key=place
+
+
+def application(wanted: Collection[str] | None = None) -> App:
+    """Making a command's options is slow, so only the `wanted` ones get theirs. By default all."""
+    app = App(
+        name="hydrobit",
+        help="Find the rainfall-runoff model of a catchment, and measure it in bits.",
+        help_format="plaintext",
+        result_action="return_value",
+        suppress_keyboard_interrupt=False,
     )
-study = App(name="study", help="Repeat the experiments of the two papers.")
-study.command(studies.bit_by_bit)
-study.command(with_options(studies.objectives))
-app.command(study)
+
+    def complete(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        return with_options(function) if wanted is None or name in wanted else function
+
+    for place, (module, name) in enumerate(_COMMANDS):
+        function = getattr(import_module(f"hydrobit.cli.{module}"), name)
+        app.command(complete(name, function), sort_key=place)
+    study = App(name="study", help="Repeat the experiments of the two papers.")
+    study.command(studies.bit_by_bit)
+    study.command(complete("objectives", studies.objectives))
+    app.command(study)
+    return app
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -60,6 +70,7 @@ def run(arguments: Sequence[str]) -> int:
         with warnings.catch_warnings():
             warnings.simplefilter("default", HydrobitWarning)
             warnings.showwarning = lambda message, *_, **__: _say(f"Warning: {message}")
+            app = application(arguments)
             status = app(list(arguments), exit_on_error=False, print_error=False)
             sys.stdout.flush()
             return int(status or 0)
@@ -84,6 +95,7 @@ def _say(message: str) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # Most objects are made by imports, and never become garbage.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -69,6 +69,7 @@ def bit_by_bit(
     data: Path | None = None,
     out: Path = Path("bit-by-bit"),
     seed: int = 1,
+    whole: Flag = False,
     options: MeterOptions = DEFAULTS,
 ) -> int:
     """Fit, run and meter the eleven models of Azmi et al. (2021).
@@ -84,10 +85,12 @@ def bit_by_bit(
         The folder for the table, the figures and the programs.
     seed
         For training the two networks.
+    whole
+        Count memory visits on all five years, and not on two samples. That takes far longer.
     """
     from hydrobit.studies import bit_by_bit as study
 
-    result = study.bit_by_bit(data=data, out=out, seed=seed, **options.keywords())
+    result = study.bit_by_bit(data=data, out=out, seed=seed, whole=whole, **options.keywords())
     hours = result.summary["retention_hours"]
     print(
         f"Calibrated K: {hours['information_loss']} h by information loss, {hours['nse']} h by "

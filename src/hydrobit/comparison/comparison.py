@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from hydrobit import scores
@@ -23,6 +24,7 @@ from hydrobit.runtime.checkpoint import Checkpoint
 from hydrobit.runtime.files import to_csv, to_json
 from hydrobit.runtime.keywords import File
 from hydrobit.runtime.outputs import Outputs
+from hydrobit.runtime.runner import threads
 from hydrobit.scores.front import non_dominated
 
 if TYPE_CHECKING:
@@ -174,7 +176,7 @@ def evaluate(plan: Plan, judge: "Judge", checkpoint: Checkpoint, progress: Progr
                 key = contestant.fingerprint(model, site, flow)
                 for name in metering.names():
                     columns, notes = checkpoint.recall(
-                        f"{name} {key}", partial(judge.measure, program, name)
+                        f"{name} {key}", partial(judge.measure, program, name, program is model)
                     )
                     row |= columns | {"notes": " ".join([row["notes"], *notes]).strip()}
             except (HydrobitError, OSError, ValueError) as error:
@@ -214,6 +216,10 @@ class Judge:
         self.entropy = scores.entropy(self.scored.to_numpy(), self.edges)
         folder = self.rules.calibration_folder
         self.calibration = Site.read(self.rules, site.folder / folder) if folder else None
+        folders = self.rules.sample_folders or ()
+        self.samples = [Site.read(self.rules, site.folder / sample) for sample in folders]
+        if len({len(sample.observed) for sample in self.samples}) == 1:
+            raise InputError("The two sample_folders must differ in their number of rows.")
 
     def simulate(self, program: Program, site: Site) -> "pd.Series[float]":
         return contestant.simulate(program, site, self.metering.time_limit, self.rules.warm_up_rows)
@@ -243,19 +249,34 @@ class Judge:
         bits = scores.bits(**pair, edges=self.edges, predictive=predictive)
         return bits | {"nse": scores.score(**pair)["nse"]}
 
-    def measure(self, program: Program, name: str) -> tuple[dict[str, float], list[str]]:
-        """One meter's columns, and what it warned of."""
-        with warnings.catch_warnings(
-            record=True, action="always", category=HydrobitWarning
-        ) as said:
-            counts = cost(
-                program.command,
-                meter=name,
-                repeats=self.metering.repeats,
-                steps=len(self.site.observed),
-                time_limit=self.metering.time_limit,
-                folder=self.site.folder,
-            )[name]
+    def measure(self, program: Program, name: str, own: bool) -> tuple[dict[str, float], list[str]]:
+        """One meter's columns, and what it warned of. Only a user's `own` program has samples."""
+        sites = self.samples if name == "memory" and self.samples and own else [self.site]
+
+        def metered(site: Site) -> Any:
+            options: Any = {
+                "repeats": self.metering.repeats,
+                "time_limit": self.metering.time_limit,
+            }
+            steps = len(self.site.observed)
+            return cost(program.command, meter=name, steps=steps, folder=site.folder, **options)[
+                name
+            ]
+
+        with (
+            warnings.catch_warnings(record=True, action="always", category=HydrobitWarning) as said,
+            threads(len(sites)) as runner,
+        ):
+            found = runner.map(metered, sites)
+        counts, lengths = found[0], [len(site.observed) for site in (*sites, self.site)]
+        if len(sites) > 1:
+            # A start-up and a cost for each step give a straight line through the two samples.
+            weight = (lengths[2] - lengths[0]) / (lengths[1] - lengths[0])
+            weights = np.array([1 - weight, weight])
+            counts = {
+                "total_bits": float(weights @ [one["total_bits"] for one in found]),
+                "spread_bits": math.hypot(*(weights * [one["spread_bits"] for one in found])),
+            }
         columns = {f"{name}_bits": counts["total_bits"]}
         columns[f"{name}_spread_bits"] = counts["spread_bits"]
         if name == "io":

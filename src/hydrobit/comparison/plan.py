@@ -26,6 +26,8 @@ class Observations(_Table):
     warm_up_rows: Rows = 0
     calibration_rows: Rows = 0
     calibration_folder: str | None = None
+    sample_folders: Annotated[list[str], Field(min_length=2, max_length=2)] | None = None
+    """The same files for two short periods of different length, to meter memory visits in."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

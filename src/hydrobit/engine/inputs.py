@@ -77,12 +77,12 @@ def _seasons(first_day: float, step_days: float, steps: int) -> tuple[Array, Arr
 
 def inputs_of(record: "Record", wanted: Collection[str] | None = None) -> Inputs:
     """All of a record's inputs. Only the `wanted` ones spare a single run a tenth of its time."""
-    names, day = record.data.columns.tolist(), None
+    names, day = record.data.columns, None
     if wanted is None:
         wanted = [*SEASONS, *(name for name in names if not variable(name).is_observation)]
     # One array for the whole table is several times quicker than a Series for each column.
-    columns = zip(names, record.data.to_numpy(float).T, strict=True)
+    columns = record.data.to_numpy(float).T
     if any(season in wanted for season in SEASONS):
         day = float((record.data.index.values[0] - _EPOCH) / _DAY)
-    weather = {name: values for name, values in columns if name in wanted}
+    weather = {name: columns[names.get_loc(name)] for name in wanted if name in names}
     return inputs_from(weather, record.step_days, len(record), day)

@@ -69,9 +69,8 @@ def _yearly_snowfall(inputs: Inputs, rises: list[float]) -> float:
 
 def with_facts(model: Model, record: Record) -> Model:
     """The model, with what the record tells of any given parameter that still lacks a value."""
-    known = model.parameters
-    lacking = [n for n, p in model.definitions.items() if p.given and n not in known]
-    if not lacking:
+    given = [name for name, parameter in model.definitions.items() if parameter.given]
+    if not (lacking := given and [name for name in given if name not in model.parameters]):
         return model
     found = given_values(model, facts_of(record, inputs_of(record)))
     return model.with_parameters({name: found[name] for name in lacking if name in found})

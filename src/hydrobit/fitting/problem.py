@@ -170,18 +170,18 @@ class Problem:
             replace(self, inputs=self.inputs.part(first, len(self.inputs))) if first > 0 else self
         )
 
-    def simulate(self, model: Model, sets: Array, lanes: int = LANES) -> list[Array]:
+    def simulate(self, model: Model, sets: Array) -> list[Array]:
         """For each target, the scored rows [time, set] in single precision."""
         stop_if_abandoned()
-        engine = compiled(model, lanes, self.inputs.least_precision)
+        engine = compiled(model, LANES * (1 + (len(sets) > LANES)), self.inputs.least_precision)
         totals = engine.totals([target.output for target in self.targets], sets, self.inputs)
         return [
             total[-len(target.observed.series) :].astype(np.float32, copy=False)
             for target, total in zip(self.targets, totals, strict=True)
         ]
 
-    def pairs(self, space: Space, points: Array, lanes: int = LANES) -> list[Pair]:
-        blocks = self.simulate(space.model, space.values(points), lanes)
+    def pairs(self, space: Space, points: Array) -> list[Pair]:
+        blocks = self.simulate(space.model, space.values(points))
         return [Pair(t.observed, block) for t, block in zip(self.targets, blocks, strict=True)]
 
     def pair_of(self, model: Model) -> Pair:

@@ -94,6 +94,10 @@ class Model:
     @property
     def parameters(self) -> dict[str, float]:
         """The values that are known."""
+        return dict(self._values)
+
+    @cached_property
+    def _values(self) -> dict[str, float]:
         return {names[own]: value for item, _, names in self.parts() for own, value in item.values}
 
     def with_parameters(self, values: Mapping[str, float]) -> "Model":

@@ -1,6 +1,7 @@
 """The models of all the areas along one river."""
 
 import json
+import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -28,8 +29,8 @@ Flows = dict[str, "pd.Series[float]"]
 
 
 def is_network(source: object) -> bool:
-    folder = isinstance(source, str | PathLike) and len(str(source)) < 250
-    return isinstance(source, Network) or (folder and Path(str(source), INDEX).is_file())
+    """Whether it is a network's folder. Unlike pathlib, os.path takes a text of any length."""
+    return isinstance(source, str | PathLike) and os.path.isfile(f"{source}/{INDEX}")  # noqa: PTH113
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,6 +33,8 @@ def weather_to_run(
     more: Collection[str] = (),
 ) -> Record:
     """The series that the ensemble reads and some `more`. A lone row lasts a `step`."""
+    if isinstance(data, Record) and not options:
+        return data
     needed = {*more, *ensemble.weather}
     record = _read(data, options, needed, ensemble.columns)
     if step and len(record) == 1 and record.step != step:

@@ -41,6 +41,8 @@ def only(declaration: type[Declared], options: Mapping[str, Any]) -> Declared:
 
 def check_keywords(options: Mapping[str, Any], *declarations: type) -> None:
     """Refuse a name that no declaration has, and a value that is not among its choices."""
+    if not options:
+        return
     types = {name: kind for one in declarations for name, kind in one.__annotations__.items()}
     for name, value in options.items():
         if name not in types:

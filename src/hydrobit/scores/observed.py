@@ -30,6 +30,14 @@ class lazy(Generic[T]):
         return value
 
 
+_ONES = np.ones(1 << 14)
+
+
+def quick_sum(values: Array) -> Any:
+    """For a short series, a dot product takes a third of the time of NumPy's own sum."""
+    return values.dot(_ONES[: len(values)]) if len(values) <= len(_ONES) else values.sum()
+
+
 class Observed:
     """Observed flows with NaN for gaps. Build it once and score any number of blocks against it.
 
@@ -46,7 +54,7 @@ class Observed:
         if not 0 < step_days < math.inf:
             raise InputError(f"The time step must be positive, not {step_days} days.")
         self.step_days, self.edges = step_days, edges
-        total = np.add.reduce(self.values)
+        total = quick_sum(self.values)
         if not math.isfinite(total):
             if np.isinf(self.series).any():
                 raise InputError("An observed flow is infinite. Mark gaps as NaN.")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hydrobit.errors import InputError
-from hydrobit.scores.observed import Array, Observed, lazy
+from hydrobit.scores.observed import Array, Observed, lazy, quick_sum
 
 # A tile and its temporaries stay in the processor's cache, however large the block is.
 TILE = 1 << 16
@@ -87,7 +87,7 @@ class Pair:
             # Arithmetic on scalars is ten times faster than on arrays of one.
             error = self.simulated[:, 0] - observed.values
             return Moments(
-                np.add.reduce(error) / n, error.dot(error) / n, error.dot(observed.anomalies) / n
+                quick_sum(error) / n, error.dot(error) / n, error.dot(observed.anomalies) / n
             )
         ones, anomalies = np.array([np.ones(n), observed.anomalies], dtype=self.simulated.dtype)
         sums = np.zeros((3, self.sets))

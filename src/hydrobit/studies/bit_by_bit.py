@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import tomli_w
 
@@ -33,6 +34,8 @@ DIGESTS = {
     "q_host.csv": "97297bd4358585b278c38fd3a736f4ad3d8fdb34c7062c9f921cea21aa52fee7",
 }
 CALIBRATION_ROWS = 43848
+_SAMPLES = {"short-sample": 4, "long-sample": 200}
+"""The folders in which memory visits are counted, and the stretches that each holds."""
 _EVENT = slice("2002-06-06 12:00", "2002-06-09 12:00")
 
 # Each model's program and arguments, and the paper's loss and I/O where its text gives them.
@@ -61,12 +64,14 @@ def bit_by_bit(
     repeats: int = 1,
     time_limit: float = TIME_LIMIT,
     seed: int = 1,
+    whole: bool = False,
     force: bool = False,
     progress: Progress = lambda message: None,
 ) -> Comparison:
     """Fit, run and meter the paper's eleven models, and save the result in `out`.
 
     `data` is a folder with p_ebni.csv and q_host.csv. Without it they are downloaded once.
+    Memory visits are counted on two samples of the years, unless the `whole` is asked for.
     """
     metering, out = Metering(meter, repeats, time_limit), Path(out).resolve()
     if not 0 <= seed < 2**63:
@@ -75,7 +80,7 @@ def bit_by_bit(
     calibration, validation = hourly.iloc[:CALIBRATION_ROWS], hourly.iloc[CALIBRATION_ROWS:]
     rain, flow = calibration["rain"].to_numpy(), calibration["flow"].to_numpy()
 
-    identity = {"study": "bit-by-bit", "seed": seed, **metering.identity}
+    identity = {"study": "bit-by-bit", "seed": seed, "whole": whole, **metering.identity}
     Outputs.in_folder(out, force).check(FILES)
     with Checkpoint(out, identity, force) as checkpoint:
         weights = {}
@@ -89,9 +94,11 @@ def bit_by_bit(
                 "PyTorch. Install hydrobit with its extra: pip install '.[neural]'"
             )
         folder = out / "models"
-        for home, period in ((folder, validation), (folder / "calibration", calibration)):
-            Outputs.in_folder(home, force).write(_files(period, weights))
-        Outputs.in_folder(folder, force).write({"models.toml": _plan(weights)})
+        periods = {".": validation, "calibration": calibration}
+        periods |= {} if whole else {name: _sample(validation, n) for name, n in _SAMPLES.items()}
+        for home, period in periods.items():
+            Outputs.in_folder(folder / home, force).write(_files(period, weights))
+        Outputs.in_folder(folder, force).write({"models.toml": _plan(weights, whole)})
         plan = read_plan(folder / "models.toml")
         site = Site.read(plan.observations, folder)
         site = replace(site, observed=site.observed.set_axis(validation.index))
@@ -147,6 +154,12 @@ def read_data(folder: Path) -> pd.DataFrame:
     return pd.DataFrame({"rain": rain, "flow": flow}, hours)
 
 
+def _sample(period: pd.DataFrame, stretches: int) -> pd.DataFrame:
+    """Stretches of 12 hours, spread evenly, so that they have the whole period's share of rain."""
+    starts = np.linspace(0, len(period) - 12, stretches).astype(int)
+    return period.take((starts[:, None] + np.arange(12)).ravel())
+
+
 def _files(period: pd.DataFrame, weights: dict[str, Any]) -> dict[str, str]:
     """The programs and all that they read."""
     programs = resources.files("hydrobit.studies.programs")
@@ -159,7 +172,7 @@ def _files(period: pd.DataFrame, weights: dict[str, Any]) -> dict[str, str]:
     return files | {_CARRIED[name]: json.dumps(layers) for name, layers in weights.items()}
 
 
-def _plan(weights: dict[str, Any]) -> str:
+def _plan(weights: dict[str, Any], whole: bool) -> str:
     programs = [
         {
             "name": name,
@@ -171,4 +184,5 @@ def _plan(weights: dict[str, Any]) -> str:
         if name in weights or ".json" not in line
     ]
     observations = {"file": "flow.csv", "bins": "paper", "calibration_folder": "calibration"}
-    return tomli_w.dumps({"observations": observations, "program": programs})
+    samples = {} if whole else {"sample_folders": list(_SAMPLES)}
+    return tomli_w.dumps({"observations": observations | samples, "program": programs})

@@ -85,7 +85,7 @@ def weigh(
     width = int(np.clip(1_000_000 // len(problem.inputs) // 64 * 64, 64, 256))
 
     def measure(first: int) -> Array:
-        pair = problem.pairs(space, points[first : first + width].astype(float), 64)[0]
+        pair = problem.pairs(space, points[first : first + width].astype(float))[0]
         if len(points) > 1000:
             fitter.progress(first / len(points), f"{first:,} sets")
         if score is None:

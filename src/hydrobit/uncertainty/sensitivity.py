@@ -112,7 +112,7 @@ def sensitivity_of(
 
     @np.errstate(all="ignore")
     def outputs(points: Array) -> Array:
-        pair = problem.pairs(space, points, 64)[0]
+        pair = problem.pairs(space, points)[0]
         return np.vstack([*(measure(name, pair) for name in names), means @ pair.simulated])
 
     free = {name: (place,) for place, name in enumerate(space.free)}

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Literal, Unpack
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from hydrobit.engine.compiled import State
 from hydrobit.engine.inputs import Array, Inputs, inputs_of
 from hydrobit.engine.simulation import Run, flows, parameter_sets, state_after
 from hydrobit.engine.snapshot import Snapshot
-from hydrobit.errors import InputError
+from hydrobit.errors import InputError, unknown
 from hydrobit.fitting.adaptation import with_facts
 from hydrobit.fitting.settings import WeatherOptions
 from hydrobit.models.model import Model
@@ -34,10 +34,6 @@ from hydrobit.runtime.runner import cores
 MAX_VALUES = 2_000_000_000
 _PAST = ("summary.json", "record.csv")
 _PRECISIONS = {"single": 32, "double": 64}
-
-
-class _Precision(TypedDict):
-    precision: Literal["single", "double"]
 
 
 def fitted(source: Result | ModelLike, options: Mapping[str, Any]) -> Fitted:
@@ -123,7 +119,8 @@ def simulate(
     workers
         Cores to use. By default all.
     """
-    check_keywords({"precision": precision}, _Precision)
+    if precision not in _PRECISIONS:
+        raise unknown("precision", str(precision), _PRECISIONS)
     if isinstance(model, Network) or is_network(model):
         if parameters is not None or from_state or members:
             raise InputError("A network runs its saved models, without parameters or a state.")

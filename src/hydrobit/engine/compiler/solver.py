@@ -143,11 +143,10 @@ def _iterate(
         )
         excess = code.fma(dt, flux, storage - total)
         gradient = code.fma(dt, slope, 1)
-        inverse = 1 / gradient
-        newton = excess * inverse
         # Halley's factor is bounded, so that a short move always means that the root is near.
-        factor = code.fma(newton * inverse, bend * (dt * 0.5), -1)
-        move = newton / code.minimum(code.maximum(factor, -2), -0.25)
+        square = gradient * gradient
+        divisor = code.fma(excess * bend, dt * 0.5, -square)
+        move = excess * gradient / code.minimum(code.maximum(divisor, square * -2), square * -0.25)
         moved = storage + move
 
         short = abs(bend * move + slope) < math.inf
@@ -166,7 +165,7 @@ def _iterate(
         with code.when(code.every(near | done), holds=False):
             # Far from the root, power laws are nearly straight lines between logarithms.
             reached = code.here(code.fma(dt, flux, storage))
-            leap = storage * elementary.power(total / reached, reached * inverse / storage)
+            leap = storage * elementary.power(total / reached, reached / (gradient * storage))
             code.store(proposal, code.select(near, moved, leap))
         guess = code.maximum(code.load(proposal), least)
         # Leaps can circle the root, so every other one of the later rounds bisects.
