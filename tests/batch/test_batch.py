@@ -42,6 +42,7 @@ def test_a_rerun_does_only_what_is_missing_or_changed(basins, command, tmp_path)
     assert (out / again).read_bytes() == (basins.out / again).read_bytes()
     page = (out / "overview.html").read_text("utf-8")
     assert '<a href="./river2/report.html">river2</a>' in page and "bad<b>" not in page
+    assert 'href="../overview.html"' in (out / "river2/report.html").read_text("utf-8")
 
     refused = command("batch", data, *basins.options, "--out", out, "--seed", 5)
     assert refused.status == 2 and "other seed" in refused.err

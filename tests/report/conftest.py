@@ -38,10 +38,10 @@ def visit(browser, tmp_path):
     """Open HTML with the network off. Whatever it logs or fetches fails the test."""
     trouble, tabs = [], []
 
-    def open_page(html, width=1100):
+    def open_page(html, width=1100, **device):
         path = tmp_path / "report.html"
         path.write_text(html, "utf-8")
-        tab = browser.new_page(viewport={"width": width, "height": 900}, offline=True)
+        tab = browser.new_page(viewport={"width": width, "height": 900}, offline=True, **device)
         tabs.append(tab)
         tab.on("console", lambda message: trouble.append(message.text))
         tab.on("pageerror", trouble.append)

@@ -1,14 +1,21 @@
 """The pages as Chromium draws them."""
 
+import re
+from dataclasses import replace
+from io import BytesIO
+from xml.etree import ElementTree
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import hydrobit as hb
+from hydrobit.batches.table import table_of
 from hydrobit.models.named import NAMED
-from hydrobit.report import charts
+from hydrobit.report import charts, page
 from hydrobit.report.document import Code, Items, Section, Tiles, document
-from hydrobit.report.hydrographs import BUCKETS, hydrograph
+from hydrobit.report.hydrographs import hydrograph
+from hydrobit.report.overview import overview
 
 # Each text that leaves its image or runs into another one.
 CLASHES = """() => [...document.querySelectorAll("svg:has(text)")].flatMap((svg) => {
@@ -30,60 +37,71 @@ EVOLVED = (
 )
 
 
-def drawn(tab):
-    """The points of the first hydrograph's first line."""
-    return pd.DataFrame(
-        tab.evaluate("""() => {
-          const path = [...document.querySelector(".chart").querySelectorAll("path")]
-            .find((path) => path.__data__?.datum?.bucket !== undefined);
-          return path.__data__.mark.items.map(({datum}) =>
-            ({time: +datum.time, low: datum.min_flow0, high: datum.max_flow0}));
-        }""")
-    ).assign(time=lambda table: pd.to_datetime(table["time"], unit="ms"))
-
-
-def drag(tab, start, end):
-    """Drag between two shares of the overview's width."""
-    strip = tab.locator(".chart .mark-area").last
-    strip.scroll_into_view_if_needed()
-    box = strip.bounding_box()
-    height = box["y"] + box["height"] / 2
-    tab.mouse.move(box["x"] + start * box["width"], height)
-    tab.mouse.down()
-    tab.mouse.move(box["x"] + end * box["width"], height, steps=2)
-    tab.mouse.up()
-    tab.evaluate("document.querySelector('.chart').view.runAsync().then(() => 0)")
-
-
-def test_the_report_opens_offline_and_its_hydrograph_zooms(visit, html, discovered, hostile):
+def test_the_report_opens_offline_with_its_answer_on_the_first_screen(visit, html, hostile):
     tab = visit(html)
     assert tab.locator(".chart svg.marks").count() == tab.locator(".chart").count() > 12
     assert tab.locator("h1").inner_text() == hostile
     assert tab.evaluate(CLASHES) == []
-    assert drawn(tab)["time"].iloc[-1] == pd.Timestamp("1988-12-31")
+    plot = tab.locator(".plot").bounding_box()
+    assert tab.locator(".findings").bounding_box()["y"] < plot["y"] < 900 - plot["height"]
 
-    drag(tab, 0.32, 0.38)  # Of the ten years from 1979.
-    points = drawn(tab)
-    assert set(points["time"].dt.year) == {1982}
-    observed = discovered.record.discharge[points["time"]]
-    np.testing.assert_allclose(points["high"], observed, rtol=1e-3)
+
+def saved(tab, button):
+    """The name and the bytes of the file that a button gives when it is pressed by keyboard."""
+    with tab.expect_download() as download:
+        button.press("Enter")
+    return download.value.suggested_filename, download.value.path().read_bytes()
+
+
+def test_every_figure_and_table_saves_under_its_own_name(visit, discovered):
+    tab = visit(page(replace(discovered, record=replace(discovered.record, name="Fulda"))))
+    titles = tab.locator(".save button").evaluate_all("(all) => all.map((each) => each.title)")
+    assert len(set(titles)) == len(titles) and not any(re.search(r"-\d\.", t) for t in titles)
+    assert tab.locator(".save").count() == tab.locator(".chart, table, .diagram").count()
+
+    def button(name):
+        return tab.locator(f"[title='Save as fulda-{name}']")
+
+    tab.fill("[name=from]", "1984-02")
+    tab.fill("[name=to]", "1984-07")
+    tab.press("[name=to]", "Enter")
+    name, image = saved(tab, button("hydrograph.svg"))
+    texts = set(ElementTree.fromstring(image).itertext())
+    assert name == "fulda-hydrograph.svg" and {"Apr 1984", "Discharge (mm/d)"} <= texts
+    assert not any("198" in text and "1984" not in text for text in texts)
+    assert saved(tab, button("water_balance.png"))[1].startswith(b"\x89PNG")
+    texts = set(ElementTree.fromstring(saved(tab, button("diagram.svg"))[1]).itertext())
+    assert {label for _, label, _ in discovered.model.parts()} <= texts
+    table = pd.read_csv(BytesIO(saved(tab, button("parameters.csv"))[1]), index_col=0)
+    assert table["Value"].to_dict() == pytest.approx(discovered.parameters, rel=1e-12)
+
+
+def test_a_batch_of_a_thousand_sorts_and_has_a_map(visit):
+    random = np.random.default_rng(0)
+    scores = [f"validation_{name}" for name in ("nse", "kge", "baseline_nse")]
+    table = table_of([{"status": "ok", "model": "GR4J", "cautions": 0}] * 1000)
+    table[scores] = random.normal(0.4, 0.4, (1000, 3))
+    table[["latitude", "longitude"]] = random.uniform([40, -10], [55, 20], (1000, 2))
+    table["catchment"] = table["folder"] = [f"river {number}" for number in range(1000)]
+    table.loc[3, "validation_nse"] = np.nan
+    tab = visit(overview(table))
+    assert tab.locator("h2").first.inner_text() == "Catchments"
+    assert tab.locator("#section-2 .mark-symbol.role-mark path").count() == 999
+    names = tab.locator(".sortable td:first-child")
+    for best in (table["validation_nse"].min(), table["validation_nse"].max()):
+        tab.get_by_role("button", name="Validation NSE").press("Enter")
+        row = int(names.first.inner_text().split()[1])
+        assert table["validation_nse"][row] == pytest.approx(best, abs=0.01)
+        assert names.last.inner_text() == "river 3"
+    tab.get_by_role("button", name="Catchment", exact=True).click()
+    assert names.all_text_contents() == list(table["catchment"])
+    assert tab.evaluate(CLASHES) == []
 
 
 def test_the_report_fits_a_phone(visit, html):
     tab = visit(html, width=360)
     assert tab.evaluate("document.documentElement.scrollWidth") == 360
     assert tab.evaluate(CLASHES) == []
-
-
-def test_a_long_record_keeps_its_extremes_and_its_gaps(visit):
-    flow = pd.Series(2.0, pd.date_range("2000", periods=30_000, freq="h"))
-    flow.iloc[[7, 12_345]], flow.iloc[20_000:21_000] = (0.5, 99), np.nan
-    tab = visit(document("", [Section("", [hydrograph(flow.to_frame(), unit="mm/h")])]))
-    points = drawn(tab)
-    assert len(points) <= BUCKETS + 2
-    assert (points["low"].min(), points["high"].max()) == (0.5, 99)
-    within = points["time"].between(flow.index[20_030], flow.index[20_970])
-    assert points["high"][within].isna().all()
 
 
 def test_names_stay_text_in_every_block_and_chart(visit, hostile):
@@ -102,6 +120,8 @@ def test_names_stay_text_in_every_block_and_chart(visit, hostile):
     tab = visit(document(hostile, [Section(hostile, blocks)], lead=hostile))
     tab.locator(".chart .mark-rect.role-mark").last.locator("path").first.hover(force=True)
     assert hostile in tab.locator("#vg-tooltip-element").inner_text()
+    tab.locator(".plot").hover()
+    assert hostile in tab.locator(".readout").inner_text()
     assert tab.locator("img").count() == 0
     assert tab.locator(".chart svg.marks").count() == 6
 

@@ -25,6 +25,7 @@ def test_the_page_gives_the_answer_and_how_to_repeat_it(html, discovered):
     assert f"{rivals.max():.2f} for {rivals.idxmax()}," in html
     for text in (*discovered.parameters, discovered.record.digest, "seed: 0", "Azmi", "Babovic"):
         assert text in html
+    assert "Journal of Hydroinformatics" in html
 
 
 def test_a_loaded_result_has_the_same_page(discovered, tmp_path):
@@ -53,6 +54,10 @@ def test_thirty_dry_years_with_gaps_stay_under_5_mb():
     assert "Return period" in html
 
 
+def test_ten_daily_years_stay_under_2_mb(html):
+    assert len(html.encode()) < 2e6
+
+
 def test_a_short_hourly_record_without_validation(visit):
     options = {"warm_up": 2, "calibration": "1980-01-03:1980-02-19", "effort": "quick"}
     fit = hb.calibrate("M04", made_up(1200, "h"), fixed={"soil_capacity": 20}, **options)
@@ -78,7 +83,8 @@ def test_a_saved_hydrograph_shows_the_dates_asked_for(discovered):
     image = ElementTree.fromstring(
         figures.hydrograph(discovered, "1984-02-01", "1984-08-01")._repr_svg_()
     )
-    assert {"Apr 1984", "Discharge (mm/d)", "90% band", "validation"} <= set(image.itertext())
+    assert {"Apr 1984", "Discharge (mm/d)", "90% band", "calibration"} <= set(image.itertext())
+    assert "validation" not in set(image.itertext())
 
 
 def test_the_duration_curve_passes_through_the_median(discovered):
@@ -110,14 +116,14 @@ def test_mistakes_are_named(discovered, mistake):
         mistake(discovered)
 
 
-@pytest.mark.parametrize("name", NAMED)
+@pytest.mark.parametrize("name", [*NAMED, "split[gr4j_routing, gr4j_routing]"])
 def test_equations_are_well_formed_and_hold_every_parameter(name):
     model = hb.model(name)
     cards = ElementTree.fromstring(structure.equations(model).blocks[-1])
-    for (item, label, _), shown in zip(model.parts(), cards, strict=True):
-        text = "".join(shown.itertext()).replace("\xa0", "_").replace("α", "alpha")
+    for (_, label, names), shown in zip(model.parts(), cards, strict=True):
+        text = "".join(shown.itertext())
         assert text.startswith(label) and "\\" not in text
-        assert all(parameter in text for parameter in item.equations.parameters)
+        assert all(parameter in text for parameter in names.values())
 
 
 def test_kept_text_is_made_once_and_needs_no_writable_cache(monkeypatch, tmp_path):

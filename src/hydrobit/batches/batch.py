@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 import pandas as pd
 
 from hydrobit import records
-from hydrobit.batches.table import climate, findings, table_of
+from hydrobit.batches.table import findings, table_of
 from hydrobit.errors import HydrobitError, InputError, warn
 from hydrobit.fitting.fitter import seed_of
 from hydrobit.fitting.settings import BatchOptions, Settings
@@ -20,6 +20,7 @@ from hydrobit.models.source import ModelLike, model_file
 from hydrobit.records.formats.folders import Catchments
 from hydrobit.records.options import Options
 from hydrobit.records.reading import overlaid
+from hydrobit.records.record import climate
 from hydrobit.results import folder as folders
 from hydrobit.results.weather import weather_for
 from hydrobit.runtime import pools
@@ -42,14 +43,14 @@ _Place = tuple[Row, Outputs, dict[str, Any]]
 
 
 def run_task(
-    job: Job, identity: dict[str, Any], workers: int, command: str | None
+    job: Job, identity: dict[str, Any], workers: int, command: str | None, parent: str
 ) -> dict[str, str]:
     """What a worker runs. It returns the result's files, and needs none of the client's."""
     if changed := [key for key, value in job.identity.items() if identity.get(key) != value]:
         raise HydrobitError(
             f"The worker disagrees on {', '.join(changed)}. Install the same hydrobit everywhere."
         )
-    return job.run(command, workers=workers).files()
+    return job.run(command, workers=workers).files(parent)
 
 
 @dataclass
@@ -132,7 +133,8 @@ class Batch:
             except Exception as error:  # Whatever one catchment does, the others go on.
                 self._settle(row, tell, pools.failure(error))
                 continue
-            yield (row, outputs, identity), (job, identity, workers, command)
+            parent = "../" * (1 + (len(self.models) > 1)) + OVERVIEW
+            yield (row, outputs, identity), (job, identity, workers, command, parent)
 
     def _receive(self, place: _Place, reply: dict[str, str] | HydrobitError) -> Row | HydrobitError:
         if isinstance(reply, HydrobitError):

@@ -9,7 +9,6 @@ import pandas as pd
 from hydrobit.models.library import Library
 from hydrobit.models.model import parse_model
 from hydrobit.models.named import NAMED
-from hydrobit.records import Record
 from hydrobit.results.assessment import BRIEF
 
 _KINDS = {"simulated": "", "ensemble": "ensemble_", "baseline": "baseline_"}
@@ -18,20 +17,8 @@ _COLUMNS = (
     *("catchment", "status", "model", "name", "structure"),
     *(f"{p}_{k}{s}" for p in ("calibration", "validation") for k in _KINDS.values() for s in BRIEF),
     *("aridity", "snow_fraction", "size_bits", *_COUNTS, "processes", "folder"),
+    *("latitude", "longitude"),
 )
-
-
-def climate(record: Record) -> dict[str, float]:
-    """PET over precipitation, and the share of precipitation that falls below 0 °C."""
-    data, found = record.data, {}
-    if (rain := float(data["precipitation"].sum())) > 0:
-        if "pet" in data:
-            found["aridity"] = float(data["pet"].sum()) / rain
-        if "temperature" in data:
-            found["snow_fraction"] = (
-                float(data["precipitation"][data["temperature"] < 0].sum()) / rain
-            )
-    return found
 
 
 def findings(folder: Path, library: Library) -> dict[str, Any]:
@@ -43,6 +30,8 @@ def findings(folder: Path, library: Library) -> dict[str, Any]:
     row = {name: model[name] for name in ("name", "structure", "size_bits")}
     row |= {name: summary[name] for name in ("structures_tried", "evaluations")}
     row |= {
+        "latitude": summary["data"]["latitude"],
+        "longitude": summary["data"].get("attributes", {}).get("longitude"),
         "parameters": len(model["parameters"]),
         "seed": summary["settings"]["seed"],
         "cautions": len(summary["cautions"]) + len(summary["data"]["warnings"]),

@@ -1,6 +1,7 @@
 """An element's equations as LaTeX mathematics. They need `amsmath` and nothing else."""
 
 import re
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -27,8 +28,11 @@ def symbol(name: str) -> str:
 
 
 class _Printer(ReadableSums, LatexPrinter):  # type: ignore[misc]
+    names: Mapping[str, str]
+
     def _print_Symbol(self, name: Any, style: str = "plain") -> str:
-        return symbol(name.name)
+        given = self.names.get(name.name)
+        return rf"\text{{{escaped(given)}}}" if given else symbol(name.name)
 
     def _print_Float(self, value: Any) -> str:
         return number(float(value)).strip("$")
@@ -40,54 +44,62 @@ class _Printer(ReadableSums, LatexPrinter):  # type: ignore[misc]
         return str(self._do_exponent(rf"\exp\left({self._print(power.args[0])}\right)", exp))
 
 
-def _typeset(formula: Expression) -> str:
+def _typeset(formula: Expression, names: Mapping[str, str]) -> str:
     settings = {"mul_symbol": "dot", "ln_notation": True, "fold_frac_powers": True}
-    return str(_Printer(settings).doprint(to_sympy(formula)))
+    printer = _Printer(settings)
+    printer.names = names
+    return str(printer.doprint(to_sympy(formula)))
 
 
-def _lag_lines(name: str, lag: Lag) -> list[str]:
-    length = _typeset(parse(lag.length))
+def _lag_lines(name: str, lag: Lag, names: Mapping[str, str]) -> list[str]:
+    length = _typeset(parse(lag.length), names)
     curve, source = rf"F_{{{symbol(name)}}}", symbol(lag.source)
     arrived = [rf"{curve}\left(\frac{{{k}\,\Delta t}}{{{length}}}\right)" for k in ("(k + 1)", "k")]
     return [
         rf"{symbol(name)}(n) = \sum_{{k \ge 0}} \left[{' - '.join(arrived)}\right] {source}(n - k)",
-        rf"{curve}(t) = {_typeset(parse(lag.arrived))} \quad \text{{up to }} t = 1"
+        rf"{curve}(t) = {_typeset(parse(lag.arrived), names)} \quad \text{{up to }} t = 1"
         r"\text{, then } 1",
     ]
 
 
-def equation_lines(equations: Equations) -> list[str]:
-    """One string of mathematics for each equation, in running order. Bands are shown once."""
-    return list(_lines(equations))
+def equation_lines(equations: Equations, names: Mapping[str, str] | None = None) -> list[str]:
+    """One string of mathematics for each equation, in running order. Bands are shown once.
+
+    `names` gives parameters the names that they have in a whole model.
+    """
+    return list(_lines(equations, tuple((names or {}).items())))
 
 
 @cache
-def _lines(equations: Equations) -> tuple[str, ...]:
+def _lines(equations: Equations, renamed: tuple[tuple[str, str], ...]) -> tuple[str, ...]:
+    names = dict(renamed)
     equations = equations.for_reading()
     banded = equations.banded
     count = max((band for _, band in banded.values()), default=0)
 
     def indexed(formula: Expression, band: int) -> Expression:
-        names = {n: f"{stem}@{'i' if b == band else b}" for n, (stem, b) in banded.items()}
+        marked = {n: f"{stem}@{'i' if b == band else b}" for n, (stem, b) in banded.items()}
         return formula.xreplace(
-            {symengine.Symbol(k): symengine.Symbol(v) for k, v in names.items()}
+            {symengine.Symbol(k): symengine.Symbol(v) for k, v in marked.items()}
         )
 
     def lines(table: Any, name: str, mark: str = "") -> list[str]:
         formula = table[name]
         if isinstance(formula, Lag):
-            return _lag_lines(name, formula)
+            return _lag_lines(name, formula, names)
         if name not in banded:
             if f"{name}1" in banded:
                 return [rf"{symbol(name)} = \sum_{{i=1}}^{{{count}}} {symbol(f'{name}@i')}"]
-            return [f"{symbol(name)}{mark} = {_typeset(formula)}"]
+            return [f"{symbol(name)}{mark} = {_typeset(formula, names)}"]
         stem, band = banded[name]
         if band > 1:
             return []
         each = [indexed(table[f"{stem}{b}"], b) for b in range(1, count + 1)]
         if len(set(each)) == 1:
-            return [f"{symbol(f'{stem}@i')}{mark} = {_typeset(each[0])}"]
-        return [f"{symbol(f'{stem}@{b}')}{mark} = {_typeset(f)}" for b, f in enumerate(each, 1)]
+            return [f"{symbol(f'{stem}@i')}{mark} = {_typeset(each[0], names)}"]
+        return [
+            f"{symbol(f'{stem}@{b}')}{mark} = {_typeset(f, names)}" for b, f in enumerate(each, 1)
+        ]
 
     # Water in transit is bookkeeping for the balance, and the lag's sum already says it all.
     hidden = equations.in_transit.values()
@@ -98,7 +110,7 @@ def _lines(equations: Equations) -> tuple[str, ...]:
         storage = symbol(equations.storages[0])
         found.insert(0, rf"\frac{{\mathrm{{d}}\,{storage}}}{{\mathrm{{d}}t}} = {change}")
         if equations.capacity is not None:
-            found.append(rf"{storage} \le {_typeset(equations.capacity)}")
+            found.append(rf"{storage} \le {_typeset(equations.capacity, names)}")
     for table, mark in ((equations.updates, "next"), (equations.initial, "start")):
         for name in (name for name in table if name not in hidden):
             found += lines(table, name, rf"^{{\,\text{{{mark}}}}}")

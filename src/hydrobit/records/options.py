@@ -63,7 +63,8 @@ class Options(TypedDict, total=False):
         Degrees north, for potential evaporation from temperature.
     attribute
         What is known of the catchment, as NAME=VALUE: elevation in m, slope in degrees, the
-        shares forest, sand, clay and glacier, and elevation_N, below which N% of the area lies.
+        shares forest, sand, clay and glacier, elevation_N, below which N% of the area lies, and
+        the longitude in degrees east, for maps.
     attributes
         A table with a row for each catchment: its id, area, latitude and attributes.
     outline

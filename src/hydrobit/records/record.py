@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-ATTRIBUTE = r"elevation(_(100|[1-9]?\d))?|slope|forest|sand|clay|glacier"
+ATTRIBUTE = r"elevation(_(100|[1-9]?\d))?|slope|forest|sand|clay|glacier|longitude"
 """The names of what may be known of a catchment."""
 PET_FORMULAS = {"oudin": "Oudin's formula", "hargreaves": "Hargreaves' formula"}
 """The origins of PET that was computed from temperature, by the words that `pet` takes."""
@@ -116,3 +116,15 @@ class Record:
         """SHA-256 of the dates and values, whatever file they came from."""
         axis = f"{self.dates[0].isoformat()} {self.step.total_seconds()} {list(self.data)}"
         return hashlib.sha256(axis.encode() + self.data.to_numpy(float).tobytes()).hexdigest()
+
+
+def climate(record: Record) -> dict[str, float]:
+    """PET over precipitation, and the share of precipitation that falls below 0 °C."""
+    data, found = record.data, {}
+    if (rain := float(data["precipitation"].sum())) > 0:
+        if "pet" in data:
+            found["aridity"] = float(data["pet"].sum()) / rain
+        if "temperature" in data:
+            cold = data["precipitation"][data["temperature"] < 0]
+            found["snow_fraction"] = float(cold.sum()) / rain
+    return found

@@ -32,9 +32,10 @@ def checked(given: Mapping[str, Any]) -> Options:
         if not re.fullmatch(ATTRIBUTE, name):
             raise InputError(
                 f"Unknown attribute {name!r}. Choose from: elevation, slope, forest, sand, clay, "
-                "glacier, and elevation_0 to elevation_100."
+                "glacier, longitude, and elevation_0 to elevation_100."
             )
-        low, high = (-500, 9000) if "elevation" in name else (0, 90 if name == "slope" else 1)
+        ranges = {"elevation": (-500, 9000), "slope": (0, 90), "longitude": (-180, 360)}
+        low, high = ranges.get(name.partition("_")[0], (0, 1))
         if not (isinstance(value, Real) and low <= float(value) <= high):
             raise InputError(f"The attribute {name} is {value!r}. Give it within {low} and {high}.")
     for name in options.get("input", {}):

@@ -10,11 +10,12 @@ if TYPE_CHECKING:
     from hydrobit.report.view import ResultView
 
 
-def page(result: "ResultView") -> str:
-    """A result's whole report, as one HTML file that needs no network."""
+def page(result: "ResultView", parent: str = "") -> str:
+    """A result's whole report, as one HTML file that needs no network. `parent` is the address
+    of a batch's page that lists it."""
     from hydrobit.report import result_page
 
-    return result_page.page(result)
+    return result_page.page(result, parent)
 
 
 def card(result: "ResultView") -> str:
@@ -26,9 +27,13 @@ def card(result: "ResultView") -> str:
     from hydrobit.report.document import render
 
     if "ungauged" in result.summary:
-        blocks = [ungauged_page.lead(result), *ungauged_page.answer(result)]
+        blocks = [
+            ungauged_page.lead(result),
+            ungauged_page.findings(result),
+            *ungauged_page.answer(result),
+        ]
     else:
-        blocks = [answer.lead(result), *answer.blocks(result, rivals=2)]
+        blocks = [answer.lead(result), answer.findings(result), *answer.blocks(result, rivals=2)]
     return render(
         "card.html",
         title=result.record.name,

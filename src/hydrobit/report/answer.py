@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from markupsafe import Markup
 
-from hydrobit.report.document import Block, Items, Table, Tiles, cell
+from hydrobit.report import portrait, trust
+from hydrobit.report.document import Block, Findings, Items, Table, Tiles, cell, counted
 from hydrobit.report.hydrology import telling_period
 from hydrobit.report.view import ResultView
 
-TIE = 0.01
-"""A smaller difference in NSE is none."""
 _BRIEF = {"nse": "NSE", "kge": "KGE", "log_nse": "log NSE"}
 
 
@@ -21,10 +21,8 @@ def searched(result: ResultView) -> bool:
 
 def lead(result: ResultView) -> str:
     model, period = result.model, telling_period(result)
-    labels = [label for _, label, _ in model.parts()]
-    size = f"{counted(len(model.parameters), 'parameter')} in {counted(len(labels), 'part')}"
     name = result.summary["model"]["name"]
-    what = f"{name or 'a model'} with {size} ({', '.join(labels)})"
+    what = f"{name or 'a model'} with {counted(len(model.parameters), 'parameter')}"
     if searched(result):
         tried = counted(result.summary["structures_tried"], "structure")
         opening = f"Of {tried} tried, the search chose {what}."
@@ -33,36 +31,57 @@ def lead(result: ResultView) -> str:
     nse = {kind: cell(scores["nse"], 2) for kind, scores in result.scores[period].items()}
     where = "On data that the fit never saw" if period == "validation" else "In calibration"
     against = f"{nse['baseline']} for the mean flow of the time of year"
-    if len(named := _named(result)):
-        best = named.iloc[0]
-        rival = "best other" if name else "best"
-        theirs, ours = best[f"{period}_nse"], result.scores[period]["simulated"]["nse"]
-        against += f" and {cell(theirs, 2)} for {best['name']}, the {rival} named model"
-        if ours is not None and theirs > ours - TIE:
-            against += ", which is a tie" if theirs < ours + TIE else ", which does better"
     return f"{opening} {where}, its NSE is {nse['simulated']}, against {against}."
+
+
+def findings(result: ResultView) -> Findings:
+    """What the first screen says."""
+    graded = Markup('<b class="{0}">{1} for {2}:</b> {3}.')
+    uses = Markup(" ").join(
+        graded.format(use.grade, use.grade.capitalize(), use.name, use.text)
+        for use in trust.uses(result)
+    )
+    where = "On unseen years" if telling_period(result) == "validation" else "In calibration only"
+    weakness = trust.weakness(result)
+    if count := len(_cautions(result)):
+        weakness += f" See also {counted(count, 'caution')} below."
+    return Findings(
+        {
+            "The river": portrait.river(result),
+            "The model": portrait.water(result),
+            where: uses,
+            "Main weakness": weakness,
+            "Against the usual": trust.contest(result),
+        }
+    )
+
+
+def _cautions(result: ResultView) -> list[str]:
+    filled = (
+        f"{counted(n, 'value')} of {name} filled in." for name, n in result.record.filled.items()
+    )
+    cautions = [*result.summary["cautions"], *result.record.warnings, *filled]
+    if unused := result.record.unused:
+        cautions.append(f"These columns were not used: {', '.join(unused)}.")
+    return cautions
 
 
 def blocks(result: ResultView, rivals: int) -> list[Block]:
     """Headline figures, cautions, and the skill beside that of the best named `rivals`."""
     period, summary = telling_period(result), result.summary
     scores = result.scores[period]
+    bias, whose = scores["simulated"]["bias"], "ensemble's " * bool(summary["ensemble"])
     tiles: dict[str, Any] = {
         f"NSE in {period}": cell(scores["simulated"]["nse"], 2),
         f"KGE in {period}": cell(scores["simulated"]["kge"], 2),
-        f"Volume error in {period} (%)": cell(scores["simulated"]["bias"], 1),
-        "Observations inside the 90% band": f"{scores['ensemble']['coverage']:.0%}",
+        f"Too {'little' if (bias or 0) < 0 else 'much'} flow in {period}": f"{abs(bias or 0):.1f}%",
+        f"Observations inside the {whose}90% band": f"{scores['ensemble']['coverage']:.0%}",
     }
     if (size := summary["model"].get("prior_bits")) is None:
         tiles["Size in bits"] = round(summary["model"]["size_bits"])
     else:
         tiles["Size in bits, under the prior"] = round(size)
-    filled = (
-        f"{counted(n, 'value')} of {name} filled in." for name, n in result.record.filled.items()
-    )
-    cautions = [*summary["cautions"], *result.record.warnings, *filled]
-    if unused := result.record.unused:
-        cautions.append(f"These columns were not used: {', '.join(unused)}.")
+    cautions = _cautions(result)
     clear = (
         "The checks found no parameter on a bound, no short warm-up, no large gain or loss of "
         "water, and no large fall in skill from calibration to validation."
@@ -72,15 +91,6 @@ def blocks(result: ResultView, rivals: int) -> list[Block]:
         Items(cautions, "Be careful") if cautions else clear,
         _skill(result, rivals),
     ]
-
-
-def counted(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'' if number == 1 else 's'}"
-
-
-def _named(result: ResultView) -> pd.DataFrame:
-    others = result.candidates.iloc[1:].dropna(subset="name")
-    return others.sort_values(f"{telling_period(result)}_nse", ascending=False)
 
 
 def _skill(result: ResultView, rivals: int) -> Table:
@@ -94,7 +104,7 @@ def _skill(result: ResultView, rivals: int) -> Table:
     rows = {"This model": own("simulated")}
     if members:
         rows[f"Ensemble of {members}"] = own("ensemble")
-    named = _named(result).head(rivals)
+    named = trust.rivals(result).head(rivals)
     for _, rival in named.iterrows():
         rows[rival["name"]] = [rival[f"{when}_{score}"] for when, score in columns]
     rows["Calendar-day mean"] = own("baseline")
@@ -110,4 +120,5 @@ def _skill(result: ResultView, rivals: int) -> Table:
     brief = " The best named models are shown."
     if result.summary["settings"]["library"] == "open" and "processes" in result.summary:
         brief = " The best named models are shown, each fitted as calibrate fits it."
-    return Table(frame, f"1 is a perfect score. {' '.join(spans)}{brief * bool(len(named))}", 3)
+    caption = f"1 is a perfect score. {' '.join(spans)}{brief * bool(len(named))}"
+    return Table(frame, caption, 3)

@@ -197,6 +197,44 @@ def boxes(
     return _listed(list(found), {"data": data, "layer": layers})
 
 
+def positions(
+    longitudes: Iterable[float],
+    latitudes: Iterable[float],
+    scores: Iterable[float],
+    *,
+    title: str,
+    names: Iterable[str],
+    links: Iterable[str],
+) -> Figure:
+    """A map of points on a grid of degrees, coloured by a score from 0 to 1."""
+    east, north = (np.array(list(each), float) for each in (longitudes, latitudes))
+    east = (east + 180) % 360 - 180
+    # Both axes have the same kilometres to a pixel at the middle latitude, whatever the width.
+    height, squeeze = 420, max(np.cos(np.radians((north.min() + north.max()) / 2)), 0.1)
+    pixel = f"max({np.ptp(east) * squeeze} / width, {np.ptp(north) / height}, 0.001) * 0.55"
+
+    def side(name: str, label: str, values: Any, reach: str) -> Spec:
+        middle = (values.min() + values.max()) / 2
+        domain = {"expr": f"[{middle} - {pixel} * {reach}, {middle} + {pixel} * {reach}]"}
+        return axis(name, label, values) | {"scale": {"domain": domain, "nice": False}}
+
+    colour = {"domain": [0, 1], "clamp": True, "scheme": "viridis"}
+    spec = {
+        "height": height,
+        "data": rows(x=east, y=north, score=list(scores), name=list(names), link=list(links)),
+        "mark": {"type": "circle", "size": 90, "opacity": 1, "stroke": INK, "strokeWidth": 0.5},
+        "encoding": {
+            "x": side("x", "Longitude (° east)", east, f"width / {squeeze}"),
+            "y": side("y", "Latitude (° north)", north, str(height)),
+            "fill": {"field": "score", "type": "quantitative", "scale": colour}
+            | {"legend": {"title": title}},
+            "href": {"field": "link"},
+            "tooltip": _tips("name", score=title),
+        },
+    }
+    return Figure(spec, wide=True, name="map")
+
+
 def stacked(*panels: Figure) -> Figure:
     """Charts one above the other, under one legend."""
     return Figure({"vconcat": [panel.spec for panel in panels]}, wide=True)

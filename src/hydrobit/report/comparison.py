@@ -92,7 +92,7 @@ def page(
             blocks += loss_against_cost(table, summary["entropy"])
         leaders = _with_observed(observed, simulations[scored["model"].iloc[:3]])
         if isinstance(leaders.index, pd.DatetimeIndex):
-            zoom = "The leading models. Drag across the lower strip to zoom."
+            zoom = "The leading models."
             window = leaders.index[-1000:][0], leaders.index[-1]
             flows.append(hydrograph(leaders, unit=unit, window=window).captioned(zoom))
         curves = charts.flow_duration(leaders, unit=unit)

@@ -22,15 +22,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from hydrobit.report.figure import Figure, library
+from hydrobit.runtime.files import to_csv
 
 CITATIONS = (
     "Azmi, Ehret, Weijs, Ruddell and Perdigão (2021). Technical note: “Bit by bit”: a practical "
     "and general approach for evaluating model computational complexity vs. model performance. "
     "Hydrology and Earth System Sciences 25, 1103.",
     "Chadalawada and Babovic (2019). Review and comparison of performance indices for automatic "
-    "model induction. Checkpoint of Hydroinformatics 21.",
+    "model induction. Journal of Hydroinformatics 21.",
 )
 
 
@@ -43,18 +45,27 @@ class Table:
     digits: int | None = None
     """Decimals of every number but integers. By default, three significant digits."""
     wide: bool = True
+    name: str = ""
+    """Of the file that a page saves it in. By default it is the section's title."""
+    sortable: bool = False
+
+    @property
+    def shown(self) -> pd.DataFrame:
+        return self.frame.reset_index() if self.frame.index.name else self.frame
+
+    def to_csv(self) -> str:
+        return to_csv(self.shown.map(lambda v: v.striptags() if isinstance(v, Markup) else v))
 
     @property
     def columns(self) -> list[tuple[str, bool, list[str]]]:
         """Each column's name, whether it holds numbers, and its cells."""
-        frame = self.frame.reset_index() if self.frame.index.name else self.frame
         return [
             (
                 str(name),
                 any(isinstance(value, Real) and not pd.isna([value])[0] for value in column),
                 [cell(value, self.digits) for value in column],
             )
-            for name, column in frame.items()
+            for name, column in self.shown.items()
         ]
 
 
@@ -64,6 +75,21 @@ class Items:
 
     items: Sequence[str]
     warning: str = ""
+    wide: bool = True
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The answers to a reader's first questions, by their headings."""
+
+    texts: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Diagram:
+    svg: Markup
+    caption: str
+    name: str = "diagram"
 
 
 @dataclass(frozen=True)
@@ -86,13 +112,18 @@ class Section:
     """For a section within another: whether it is closed until the reader opens or prints it."""
 
 
-Block = str | pd.DataFrame | Table | Figure | Items | Code | Tiles | Section | None
+Block = (
+    str | pd.DataFrame | Table | Figure | Diagram | Items | Findings | Code | Tiles | Section | None
+)
 """A string is a paragraph, and None is left out. Blocks that are not wide stand in pairs."""
 
 
-def document(title: str, sections: Sequence[Section], *, lead: str = "", kind: str = "") -> str:
-    """The page's HTML. `lead` is the answer in brief, and `kind` a few words above the title."""
-    return render("page.html", title=title, sections=sections, lead=lead, kind=kind)
+def document(
+    title: str, sections: Sequence[Section], *, lead: str = "", kind: str = "", parent: str = ""
+) -> str:
+    """The page's HTML. `lead` is the answer in brief, `kind` a few words above the title, and
+    `parent` the address of a page that lists this one."""
+    return render("page.html", title=title, sections=sections, lead=lead, kind=kind, parent=parent)
 
 
 def render(template: str, **values: Any) -> str:
@@ -114,6 +145,14 @@ def cell(value: Any, digits: int | None = None) -> str:
     else:
         text = f"{value:z#.3g}".removesuffix(".") if digits is None else f"{value:z.{digits}f}"
     return text.replace("-", "−") if value else "0"
+
+
+def counted(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'' if number == 1 else 's'}"
+
+
+def listed(things: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(things[:-1]), *things[-1:]]))
 
 
 @cache

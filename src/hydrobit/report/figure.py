@@ -46,23 +46,22 @@ class Figure:
     caption: str = ""
     wide: bool = False
     """Whether it takes a page's whole width. Otherwise two figures share it."""
+    name: str = ""
+    """Of the file that a page saves it in. By default it is the section's title."""
 
-    def captioned(self, caption: str, *, wide: bool | None = None) -> "Figure":
-        return replace(self, caption=caption, wide=self.wide if wide is None else wide)
+    def captioned(self, caption: str, *, wide: bool | None = None, name: str = "") -> "Figure":
+        wide = self.wide if wide is None else wide
+        return replace(self, caption=caption, wide=wide, name=name or self.name)
 
     def to_dict(self, width: int | None = None) -> Spec:
         """The whole Vega-Lite specification, `width` pixels wide."""
         size = {"width": width or (900 if self.wide else 520)}
         # Legends wrap by the outer width. The plot's own is known only once they are placed.
-        style: Spec = _STYLE | {"params": [{"name": "outer", "value": size["width"]}]}
-        if "vconcat" in self.spec:
-            return (
-                style
-                | self.spec
-                | {"vconcat": [_HEIGHT | part | size for part in self.spec["vconcat"]]}
-            )
-        params = {"params": [*style["params"], *self.spec.get("params", ())]}
-        return style | _HEIGHT | self.spec | size | params
+        outer = {"name": "outer", "value": size["width"]}
+        spec = _STYLE | self.spec | {"params": [outer, *self.spec.get("params", ())]}
+        if "vconcat" in spec:
+            return spec | {"vconcat": [_HEIGHT | part | size for part in self.spec["vconcat"]]}
+        return _HEIGHT | spec | size
 
     def save(self, path: str | PathLike[str], *, width: int | None = None, dpi: int = 300) -> Path:
         """Write a PNG, SVG or PDF file, or the specification as JSON, by the name's ending."""

@@ -16,6 +16,7 @@ from hydrobit.errors import InputError, unknown
 from hydrobit.report import charts, hydrographs, hydrology
 from hydrobit.report.figure import Figure
 from hydrobit.report.hydrology import flow_unit
+from hydrobit.report.structure import process_title
 from hydrobit.report.view import ResultView
 from hydrobit.scores.front import non_dominated
 from hydrobit.scores.restoration import restored_floods
@@ -46,10 +47,8 @@ def hydrograph(result: ResultView, start: Any = None, end: Any = None) -> Figure
         band=(simulation["lower"], simulation["upper"]),
         periods=result.period,
         window=window if start or end else None,
-    ).captioned(
-        "Drag across the lower strip to zoom, drag the selection to move it, and click beside it "
-        f"to see the whole record. The band is fitted to the {around}'s errors in calibration."
-    )
+        area=result.record.area,
+    ).captioned(f"The band is fitted to the {around}'s errors in calibration.")
 
 
 def flow_duration(result: ResultView, period: str | None = None) -> Figure:
@@ -58,7 +57,10 @@ def flow_duration(result: ResultView, period: str | None = None) -> Figure:
     flows = result.simulation.loc[result.period == period, ["observed", "simulated"]]
     return charts.flow_duration(
         flows.rename(columns=_SERIES), unit=flow_unit(result.record)
-    ).captioned(f"Flow duration in {period}. A curve ends where the flow stops.")
+    ).captioned(
+        f"Flow duration in {period}. A curve ends where the flow stops.",
+        name=f"flow duration {period}",
+    )
 
 
 def annual_maxima(result: ResultView) -> Figure:
@@ -67,7 +69,8 @@ def annual_maxima(result: ResultView) -> Figure:
     years["simulated_maximum"] = _restored_maxima(result, years)
     return _extremes(result, years, "maximum", "maximum").captioned(
         "Each water year's largest flow, with the variance that a best guess lacks restored. "
-        "Below the line, the model's flood is too small."
+        "Below the line, the model's flood is too small.",
+        name="annual maxima",
     )
 
 
@@ -88,14 +91,16 @@ def flood_frequency(result: ResultView) -> Figure:
     ).captioned(
         "The floods of both periods in rank order, at Gringorten's plotting positions. A best "
         "guess is too smooth, so design floods need its variance restored. "
-        "All are means over one step, not instantaneous peaks."
+        "All are means over one step, not instantaneous peaks.",
+        name="flood frequency",
     )
 
 
 def annual_minima(result: ResultView) -> Figure:
     """Each water year's lowest mean of seven days, simulated against observed."""
     return _extremes(result, hydrology.water_years(result), "minimum", "7-day minimum").captioned(
-        "Each water year's driest week. Above the line, the model keeps too much flow."
+        "Each water year's driest week. Above the line, the model keeps too much flow.",
+        name="annual minima",
     )
 
 
@@ -112,7 +117,8 @@ def peak_timing(result: ResultView) -> Figure:
         level=("", 0),
     ).captioned(
         f"The model's highest flow within {hydrology.PEAK_REACH} days of each year's observed "
-        "flood. Above the line, it comes late."
+        "flood. Above the line, it comes late.",
+        name="peak timing",
     )
 
 
@@ -121,7 +127,7 @@ def skill_by_year(result: ResultView, score: str = "nse") -> Figure:
     years = hydrology.water_years(result)
     skill, title, note = _skill(years, score)
     return _by_year(years, years.index, skill, x="Water year", y=title).captioned(
-        f"Skill in each water year.{note}"
+        f"Skill in each water year.{note}", name="skill by year"
     )
 
 
@@ -130,7 +136,7 @@ def skill_by_wetness(result: ResultView, score: str = "nse") -> Figure:
     years = hydrology.water_years(result)
     skill, title, note = _skill(years, score)
     return _by_year(years, years["rain"], skill, x="Precipitation (mm/year)", y=title).captioned(
-        f"Skill from dry years to wet ones.{note}"
+        f"Skill from dry years to wet ones.{note}", name="skill by wetness"
     )
 
 
@@ -141,7 +147,7 @@ def regime(result: ResultView, period: str | None = None) -> Figure:
         index=lambda month: month_abbr[month], columns=_SERIES | {"rain": "Precipitation"}
     )
     return charts.lines(means, x="Month", y="Mean (mm/d)", points=True).captioned(
-        f"The seasonal regime in {period}."
+        f"The seasonal regime in {period}.", name="regime"
     )
 
 
@@ -157,7 +163,10 @@ def water_balance(result: ResultView) -> Figure:
         x="Water (mm/year)",
         groups=np.where(totals > 0, "In", "Out"),
         digits=",.0f",
-    ).captioned(f"The model's water balance over the whole record. Its residual is {closure} mm.")
+    ).captioned(
+        f"The model's water balance over the whole record. Its residual is {closure} mm.",
+        name="water balance",
+    )
 
 
 def front(result: ResultView, cost: str = "size_bits", period: str = "calibration") -> Figure:
@@ -166,21 +175,25 @@ def front(result: ResultView, cost: str = "size_bits", period: str = "calibratio
         raise unknown("cost", cost, _COSTS)
     period = _period(result, period)
     figure, note = _candidates(result, cost, _COSTS[cost], period)
-    return figure.captioned(f"The line is the front: the best NSE for what a model takes.{note}")
+    return figure.captioned(
+        f"The line is the front: the best NSE for what a model takes.{note}", name=f"front {cost}"
+    )
 
 
 def transfer(result: ResultView) -> Figure:
     """Every structure's NSE in validation against that in calibration."""
     period = _period(result, "validation")
     figure, note = _candidates(result, "calibration_nse", "NSE in calibration", period)
-    return figure.captioned(f"Below the line, a structure loses skill on unseen years.{note}")
+    return figure.captioned(
+        f"Below the line, a structure loses skill on unseen years.{note}", name="transfer"
+    )
 
 
 def evidence(result: ResultView) -> Figure:
     """The bits by which the description of the discharge grows without each process."""
     rows = pd.DataFrame(result.summary["evidence"], columns=["process", "bits", "supported"])
     return charts.bars(
-        rows.set_index("process")["bits"].astype(float),
+        rows.set_index("process")["bits"].astype(float).rename(process_title),
         x="Evidence (bits)",
         groups=np.where(rows["supported"], "Supported", "Not supported"),
         digits=",.1f",
@@ -197,7 +210,8 @@ def progress(result: ResultView) -> Figure:
         points=len(history) < 60,
     ).captioned(
         "The leader's loss. It can rise where a simpler model takes the lead, or where the "
-        "objective changes. In the open search it includes weights and a prior on the parameters."
+        "objective changes. In the open search it includes weights and a prior on the parameters.",
+        name="progress",
     )
 
 

@@ -1,4 +1,4 @@
-"""Flows over time under their rain, with an overview to zoom in."""
+"""Flows over time under their rain. On a page, `hydrograph.js` moves the view."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hydrobit.report.charts import OBSERVED, Band, colours, legend, numbers, rows
-from hydrobit.report.figure import BLUE, GREY, INK, SKY, Figure, Spec
+from hydrobit.report.figure import GREY, INK, SKY, Figure, Spec
 
 BUCKETS = 1200
 """The most points that a line has. Each spans the least to the greatest value of its steps."""
@@ -16,10 +16,11 @@ _TIME = {
     "field": "time",
     "type": "temporal",
     "title": None,
+    "scale": {"type": "utc", "domain": {"expr": "[since, until]"}},
     "axis": {
         "tickCount": {"expr": "max(width / 110, 3)"},
         "format": {"year": "%Y", "quarter": "%b %Y", "month": "%b %Y"}
-        | {"week": "%e %b", "date": "%e %b", "hours": "%H:%M", "minutes": "%H:%M"},
+        | {"week": "%e %b %Y", "date": "%e %b %Y", "hours": "%H:%M", "minutes": "%H:%M"},
     },
 }
 
@@ -34,148 +35,118 @@ def hydrograph(
     band: Band | None = None,
     periods: "pd.Series[str] | None" = None,
     window: tuple[Any, Any] | None = None,
+    area: float | None = None,
 ) -> Figure:
     """One line for each column of `flows`, which has regular dates. Gaps stay gaps.
 
     `rain`, the 90% `band` and the name of each row's period have the same rows. `window` gives
-    the first and last date in view. Dragging across the overview below zooms.
+    the first and last date in view. With an `area` in km², a page also offers flows that are in
+    mm a step as m³/s.
     """
     times = pd.DatetimeIndex(flows.index).as_unit("ms").astype("int64").to_numpy()
-    step = int(times[1] - times[0]) if len(times) > 1 else 1
+    origin, step = int(times[0]), int(times[1] - times[0]) if len(times) > 1 else 1
     names = {f"flow{index}": str(name) for index, name in enumerate(flows)}
     columns: dict[str, Any] = dict(zip(names, flows.to_numpy(float).T, strict=True))
     columns |= {} if band is None else {"lower": band[0], "upper": band[1]}
     columns |= {} if rain is None else {"rain": rain}
-    whole = [int(times[0]), int(times[-1])]
-    start, end = (f"(zoom.time ? +zoom.time[{side}] : {whole[side]})" for side in (0, 1))
+    whole = origin, int(times[-1])
+    since, until = (pd.Timestamp(date).value // 10**6 for date in window) if window else whole
+    values = {"since": since, "until": until, "factor": 1, "least": -1e300}
 
-    # Only the steps in view are drawn, and several as one where the screen could not part them.
-    transform = [
-        {"flatten": list(columns)},
-        {"window": [{"op": "row_number", "as": "row"}]},
-        {"calculate": f"{whole[0]} + (datum.row - 1) * {step}", "as": "when"},
-        {"filter": f"datum.when >= {start} - {step} && datum.when <= {end} + {step}"},
-        {
-            "calculate": f"floor(datum.row / max(ceil(({end} - {start}) / {step * BUCKETS}), 1))",
-            "as": "bucket",
-        },
-        {
-            "aggregate": [
-                {"op": "min", "field": "when", "as": "first"},
-                *({"op": o, "field": c, "as": f"{o}_{c}"} for c in columns for o in ("min", "max")),
-            ],
-            "groupby": ["bucket"],
-        },
-        {"calculate": "datum.first", "as": "time"},
-    ]
-    across = _TIME | {"scale": {"type": "utc", "domain": {"expr": f"[{start}, {end}]"}}}
-
-    panels = [
-        _flows(names, f"{quantity} ({unit})", band is not None, step) | {"transform": transform}
-    ]
+    transform = _in_view(list(columns), origin, step, len(times))
+    layers = _flows(names, f"{quantity} ({unit})", band is not None)
+    layers = [{"transform": transform, "layer": layers}, *_periods(times, periods)]
+    panels = [{"name": "flows", "height": 270, "encoding": {"x": _TIME}, "layer": layers}]
     if rain is not None:
         panels.insert(0, _rain(rain_unit or unit) | {"transform": transform})
-        panels[0]["encoding"] = {"x": across | {"axis": None}}
-    panels[-1]["encoding"] = {"x": across}
-    overview = _overview(times, flows.iloc[:, 0].to_numpy(float), periods, window)
     spec = {
-        "data": {"values": [{name: numbers(values, 4) for name, values in columns.items()}]},
-        "vconcat": [*panels, overview],
+        "params": [
+            *({"name": name, "value": value} for name, value in values.items()),
+            {"name": "columns", "value": {n: numbers(each, 4) for n, each in columns.items()}},
+        ],
+        "data": {"sequence": {"start": 0, "stop": BUCKETS + 2, "as": "bucket"}},
+        "vconcat": panels,
         "spacing": 8,
+        "usermeta": {
+            "hydrograph": {"origin": origin, "step": step, "names": names, "quantity": quantity}
+            | {"units": [[unit, 1], *([["m³/s", area * 1e6 / step]] if area else [])]}
+            | {"rainUnit": rain_unit or unit}
+        },
     }
-    return Figure(spec, wide=True)
+    return Figure(spec, wide=True, name="hydrograph")
 
 
-def _up(field: str, title: str, **scale: Any) -> Spec:
+def _in_view(columns: list[str], origin: int, step: int, count: int) -> list[Spec]:
+    """Only the steps in view are drawn, and several as one where the screen could not part them."""
+    size = f"max(ceil((until - since) / {step * BUCKETS}), 1)"
+    head = f"max(floor((since - {origin}) / {step} / {size}), 0)"
+    middle = f"datum.row + (min({size}, {count} - datum.row) - 1) / 2"
+    steps = [
+        {"calculate": f"({head} + datum.bucket) * {size}", "as": "row"},
+        {"filter": f"datum.row < {count} && {origin} + (datum.row - {size}) * {step} < until"},
+        {"calculate": f"{origin} + ({middle}) * {step}", "as": "time"},
+    ]
+    for column in columns:
+        extent = f"extent(slice(columns.{column}, datum.row, datum.row + {size}))"
+        steps.append({"calculate": extent, "as": column})
+        for side, name in enumerate(("min", "max")):
+            value = f"datum.{column}[{side}]"
+            shown = value if column == "rain" else f"max({value} * factor, least)"
+            steps.append(
+                {"calculate": f"isValid({value}) ? {shown} : null", "as": f"{name}_{column}"}
+            )
+    return steps
+
+
+def _up(field: str, title: str | list[str], **scale: Any) -> Spec:
     # A fixed extent keeps the panels still while zooming changes the labels.
-    ticks = {"tickCount": 2 if scale else 6, "minExtent": 34, "format": ".6~g"}
-    return {"field": field, "type": "quantitative", "title": title, "scale": scale, "axis": ticks}
+    ticks = {"tickCount": 2 if scale else 6, "minExtent": 46, "format": ".6~g"}
+    encoding = {"field": field, "type": "quantitative", "stack": None}
+    return encoding | {"title": title, "scale": scale, "axis": ticks}
 
 
-def _flows(names: dict[str, str], title: str, banded: bool, step: int) -> Spec:
+def _flows(names: dict[str, str], title: str, banded: bool) -> list[Spec]:
     colour = colours(names.values()) | ({_BAND: "#c4ddee"} if banded else {})
     key = legend([*colour, ""])["color"]
     key["legend"] |= {"symbolType": "square", "symbolStrokeWidth": 0}
     key |= {"scale": {"domain": list(colour), "range": list(colour.values())}}
 
     def area(name: str, low: str, high: str, **mark: Any) -> Spec:
-        up = _up(f"max_{high}", title) | {"stack": None}
         entry = {"datum": name} | {part: key[part] for part in ("scale", "legend")}
+        place = {"y": _up(f"max_{high}", title), "y2": {"field": f"min_{low}"}}
         return {
             "mark": {"type": "area", "clip": True, "strokeJoin": "round", "opacity": 1} | mark,
-            "encoding": {"y": up, "y2": {"field": f"min_{low}"}, "fill": entry},
+            "encoding": place | {"fill": entry},
         }
 
     layers = [area(_BAND, "lower", "upper", stroke=colour[_BAND])] if banded else []
     for field, name in names.items():
         width = 1.5 if name == OBSERVED else 1.1
         layers.append(area(name, field, field, stroke=colour[name], strokeWidth=width))
-    stamp = "%e %b %Y" if step >= 86_400_000 else "%e %b %Y %H:%M"
-    pointer = {
-        "transform": [
-            {"calculate": f"utcFormat(datum.time, '{stamp}')", "as": "title"},
-            *(
-                {
-                    "calculate": f"isValid(datum.max_{field}) ? datum.max_{field} : 'gap'",
-                    "as": field,
-                }
-                for field in names
-            ),
-        ],
-        "mark": {"type": "rule", "strokeWidth": 4, "opacity": 0, "clip": True},
-        "encoding": {
-            "tooltip": [
-                {"field": "title"},
-                *({"field": f, "title": _plain(name)} for f, name in names.items()),
-            ]
-        },
-    }
-    return {"height": 280, "layer": [*layers, pointer]}
-
-
-def _plain(name: str) -> str:
-    """Vega-Lite writes a tooltip's titles into an expression, where a backslash would escape."""
-    return "".join(c if c.isalnum() or c in "()[]>,.%+-_" else " " for c in name)
+    return layers
 
 
 def _rain(unit: str) -> Spec:
-    up = _up("max_rain", "", reverse=True) | {"title": ["Precipitation", f"({unit})"]}
     mark = {"type": "area", "interpolate": "step", "color": SKY, "clip": True}
-    return {"height": 70, "layer": [{"mark": mark, "encoding": {"y": up | {"stack": None}}}]}
+    up = _up("max_rain", ["Precipitation", f"({unit})"], reverse=True)
+    return {"height": 70, "mark": mark, "encoding": {"x": _TIME | {"axis": None}, "y": up}}
 
 
-def _overview(
-    times: Any, flow: Any, periods: "pd.Series[str] | None", window: tuple[Any, Any] | None
-) -> Spec:
-    firsts = np.arange(0, len(times), -(-len(times) // 500))
-    across = _TIME | {"scale": {"type": "utc", "domain": [int(times[0]), int(times[-1])]}}
-    brush = {"fill": BLUE, "fillOpacity": 0.15, "stroke": BLUE}
-    zoom: Spec = {"name": "zoom", "select": {"type": "interval", "encodings": ["x"], "mark": brush}}
-    if window:
-        zoom["value"] = {"x": [pd.Timestamp(date).value // 10**6 for date in window]}
-    layers: list[Spec] = [
-        {
-            "data": rows(time=times[firsts], y=np.fmax.reduceat(flow, firsts)),
-            "params": [zoom],
-            "mark": {"type": "area", "color": GREY, "cursor": "crosshair"},
-            "encoding": {
-                "x": across | {"title": "Date"},
-                "y": {"field": "y", "type": "quantitative", "axis": None, "stack": None},
-            },
-        }
-    ]
-    if periods is not None:
-        labels = periods.to_numpy(str)
-        edges = np.flatnonzero(np.r_[True, labels[1:] != labels[:-1]])
-        common = {
-            "data": rows(time=times[edges], end=times[[*edges[1:], -1]], name=labels[edges]),
-            "encoding": {"x": across | {"title": "Date"}},
-        }
-        room = f"(datum.end - datum.time) / {max(times[-1] - times[0], 1)} * width"
-        label = f"{room} > 5.5 * length(datum.name) + 3 ? datum.name : ''"
-        text = {"type": "text", "y": -7, "dx": 3, "align": "left", "color": INK}
-        layers += [
-            common | {"mark": {"type": "rule", "y": -14, "y2": 40, "color": INK}},
-            common | {"mark": text | {"text": {"expr": label}}},
-        ]
-    return {"height": 40, "layer": layers}
+def _periods(times: Any, periods: "pd.Series[str] | None") -> list[Spec]:
+    """A rule where each period starts, and its name where there is room."""
+    if periods is None:
+        return []
+    labels = periods.to_numpy(str)
+    edges = np.flatnonzero(np.r_[True, labels[1:] != labels[:-1]])
+    room = "(min(datum.end, until) - datum.time) / (until - since) * width"
+    label = f"{room} > 6 * length(datum.name) + 6 ? datum.name : ''"
+    text = {"type": "text", "y": 8, "dx": 4, "align": "left", "color": INK}
+    common = {
+        "data": rows(start=times[edges], end=times[[*edges[1:], -1]], name=labels[edges]),
+        "transform": [
+            {"filter": "datum.end > since && datum.start < until"},
+            {"calculate": "max(datum.start, since)", "as": "time"},
+        ],
+    }
+    marks = {"type": "rule", "color": GREY}, text | {"text": {"expr": label}}
+    return [common | {"mark": mark} for mark in marks]

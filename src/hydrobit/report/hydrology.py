@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from hydrobit.engine.inputs import Array
+from hydrobit.engine.simulation import parameter_sets, run
 from hydrobit.records import Record
 from hydrobit.report.view import ResultView
 from hydrobit.scores import SCORES, Observed, Pair
@@ -43,6 +44,66 @@ def scored(result: ResultView) -> pd.DataFrame:
         period=result.period.where(counts),
         year=calendar.water_years(result.record),
     )
+
+
+@lru_cache(maxsize=1)
+def details(result: ResultView) -> pd.DataFrame:
+    """Every flux and storage of the model."""
+    return run(result.model, result.record, parameter_sets(result.model)).details
+
+
+def settled(result: ResultView) -> "pd.Series[bool]":
+    """The steps after the warm-up, which may also open the record without being named so."""
+    late = np.arange(len(result.record)) * result.record.step_days >= YEAR
+    rows = (result.period != "warm-up") & (late | result.period.isin(list(result.scores)))
+    return rows if rows.any() else ~rows
+
+
+def nearly_dry(flows: Any, mean: float) -> Any:
+    """Where a flow is under a hundredth of the river's mean."""
+    return flows < 0.01 * mean
+
+
+def floods(result: ResultView, period: str | None = None) -> pd.DataFrame:
+    """Observed peaks that are the highest for a week on each side, the largest first.
+
+    Beside each is the model's highest flow within PEAK_REACH days.
+    """
+    steps, step = scored(result), result.record.step_days
+
+    def highest(flow: "pd.Series[float]", days: int) -> "pd.Series[float]":
+        return flow.rolling(2 * round(days / step) + 1, 1, center=True).max()
+
+    observed = steps["observed"]
+    peaks = (observed == highest(observed, 7)) & (observed > 0) & (observed != observed.shift())
+    table = steps[["observed", "period"]].assign(
+        simulated=highest(result.simulation["simulated"], PEAK_REACH)
+    )
+    chosen: pd.DataFrame = table[
+        peaks & steps["period"].isin([period] if period else result.scores)
+    ]
+    return chosen.sort_values("observed", ascending=False, kind="stable")
+
+
+def droughts(result: ResultView) -> pd.DataFrame:
+    """Spells in which the observed weekly mean is at most Q80, the longest first."""
+    steps, step = scored(result), result.record.step_days
+    weekly = steps["observed"].rolling(max(round(7 / step), 1), 1, center=True).mean()
+    # A rolling mean of zeros keeps the rounding errors of earlier flows.
+    low = (weekly <= steps["observed"].quantile(0.2) + 1e-12) & steps["observed"].notna()
+    table = (
+        steps.assign(date=steps.index)[low]
+        .groupby((~low).cumsum())
+        .agg(
+            start=("date", "first"),
+            end=("date", "last"),
+            days=("date", "size"),
+            observed=("observed", "mean"),
+            simulated=("simulated", "mean"),
+        )
+    )
+    spells: pd.DataFrame = table.assign(days=table["days"] * step)
+    return spells.sort_values("days", ascending=False, kind="stable")
 
 
 def water_years(result: ResultView) -> pd.DataFrame:

@@ -35,7 +35,10 @@ def network_page(
         "From weather alone": alone[name][outlet.simulation.index],
     }
     plot = hydrograph(
-        pd.DataFrame(flows), unit=hydrology.flow_unit(outlet.record), periods=outlet.period
+        pd.DataFrame(flows),
+        unit=hydrology.flow_unit(outlet.record),
+        periods=outlet.period,
+        area=outlet.record.area,
     )
     caption = f"Scores in {period}, upstream first. Each gauge leads to the report of its area."
     return document(

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from hydrobit.report.charts import boxes, scatter
+from hydrobit.report.charts import boxes, positions, scatter
 from hydrobit.report.document import Block, Code, Section, Table, Tiles, cell, document
+from hydrobit.report.figure import Figure
 
 _CLASSES = {
     "aridity": ("Aridity", [0, 0.5, 1, np.inf], ["under 0.5", "0.5 to 1", "over 1"]),
@@ -27,13 +28,15 @@ def overview(results: pd.DataFrame, command: str | None = None) -> str:
         skill = good[f"{period}_nse"].astype(float).groupby(good["model"], sort=False).median()
         medians = ", ".join(f"{cell(value, 2)} ({label})" for label, value in skill.items())
         lead += f" The median {period} NSE is {medians}."
+        sections.append(Section("Catchments", [_listing(good, period, searched)]))
+        if len(placed := good.dropna(subset=["latitude", "longitude", f"{period}_nse"])):
+            sections.append(Section("Map", [_map(placed, period)]))
         sections.append(Section("Skill", _skill(good, period, searched)))
         if searched:
             sections.append(Section("Processes and climate", _processes(good)))
-        sections.append(Section("Catchments", [_listing(good, period, searched)]))
     if len(failed):
         headings = {"catchment": "Catchment", "model": "Model", "status": "Reason"}
-        sections.insert(0, Section("Failures", [failed[list(headings)].rename(columns=headings)]))
+        sections.insert(1, Section("Failures", [failed[list(headings)].rename(columns=headings)]))
     if command:
         sections.append(Section("Reproduce", [Code(command)]))
     count = results["catchment"].nunique()
@@ -105,15 +108,31 @@ def _processes(good: pd.DataFrame) -> list[Block]:
             groups=varied[name][order].map({1: name, 0: "Other"}),
             names=good["catchment"][order],
         )
-        blocks.append(figure.captioned(f"Where {name} was chosen."))
+        blocks.append(figure.captioned(f"Where {name} was chosen.", name=name))
     if ties:
         blocks.insert(2, "The charts show the processes that follow the climate most closely here.")
     return blocks
 
 
+def _address(folder: str) -> str:
+    return f"./{quote(folder, errors='replace')}/report.html"
+
+
+def _map(placed: pd.DataFrame, period: str) -> Figure:
+    best = placed.sort_values(f"{period}_nse").drop_duplicates("catchment", keep="last")
+    return positions(
+        best["longitude"],
+        best["latitude"],
+        best[f"{period}_nse"],
+        title=f"{period.capitalize()} NSE",
+        names=best["catchment"],
+        links=map(_address, best["folder"]),
+    ).captioned("Each catchment's best score. A point opens its report.")
+
+
 def _listing(good: pd.DataFrame, period: str, searched: bool) -> Table:
     links = [
-        Markup('<a href="./{}/report.html">{}</a>').format(quote(folder, errors="replace"), name)
+        Markup('<a href="{}">{}</a>').format(_address(folder), name)
         for folder, name in zip(good["folder"], good["catchment"], strict=True)
     ]
     headings = {
@@ -127,4 +146,5 @@ def _listing(good: pd.DataFrame, period: str, searched: bool) -> Table:
     }
     frame = good[list(headings)].rename(columns=headings)
     frame.insert(0, "Catchment", pd.Series(links, good.index, dtype=object))
-    return Table(frame, "Each name opens that catchment's report.", digits=2)
+    caption = "A heading sorts by its column, and a name opens that catchment's report."
+    return Table(frame, caption, digits=2, sortable=True)

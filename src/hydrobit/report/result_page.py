@@ -8,14 +8,24 @@ import pandas as pd
 from hydrobit.report import (
     answer,
     charts,
+    events,
     figures,
     hydrographs,
     hydrology,
     structure,
     ungauged_page,
 )
-from hydrobit.report.answer import counted
-from hydrobit.report.document import CITATIONS, Block, Code, Items, Section, Table, document
+from hydrobit.report.document import (
+    CITATIONS,
+    Block,
+    Code,
+    Items,
+    Section,
+    Table,
+    counted,
+    document,
+)
+from hydrobit.report.structure import process_meaning, process_title
 from hydrobit.report.view import ResultView
 from hydrobit.scores.years import WHOLE_YEAR, first_month
 
@@ -41,17 +51,20 @@ _EVIDENCE = {
 }
 
 
-def page(result: ResultView) -> str:
+def page(result: ResultView, parent: str = "") -> str:
     if "ungauged" in result.summary:
         parts = [*ungauged_page.sections(result), _reproduction(result)]
-        return document(result.record.name, parts, lead=ungauged_page.lead(result), kind="ungauged")
+        lead = ungauged_page.lead(result)
+        return document(result.record.name, parts, lead=lead, kind="ungauged", parent=parent)
     yearly = len(hydrology.water_years(result)) > 0
+    flows = figures.hydrograph(result, *_opening_view(result))
     sections = [
-        Section("The answer", answer.blocks(result, rivals=4)),
+        Section("The answer", [answer.findings(result)]),
+        Section("Hydrograph", [flows, *events.tables(result)]),
+        Section("Skill", answer.blocks(result, rivals=4)),
         structure.overview(result),
         structure.equations(result.model),
         structure.parameters(result),
-        Section("Hydrograph", [figures.hydrograph(result, *_opening_view(result))]),
         _duration(result),
         Section("Floods and droughts", _extremes(result, yearly)),
         Section("Year by year", _years(result) if yearly else [_year_rule(result), "None counts."]),
@@ -68,16 +81,18 @@ def page(result: ResultView) -> str:
         [section for section in sections if section],
         lead=answer.lead(result),
         kind="discovered model" if answer.searched(result) else "calibrated model",
+        parent=parent,
     )
 
 
 def _opening_view(result: ResultView) -> tuple[Any, Any]:
-    """Few enough steps to see single events, at the end of the period's longest stretch."""
-    period = result.period
-    stretches = (period != period.shift()).cumsum()
-    stretches = stretches[hydrology.scored(result)["period"] == hydrology.telling_period(result)]
-    last = stretches.index[stretches == stretches.mode()[0]][-1]
-    return last - min(pd.Timedelta(days=730), 2200 * result.record.step), last
+    """Few enough steps to see single events, around the telling period's largest flood."""
+    period, dates = hydrology.telling_period(result), result.record.dates
+    inside = dates[hydrology.scored(result)["period"] == period]
+    span = min(pd.Timedelta(days=730), 2200 * result.record.step)
+    peak = next(iter(hydrology.floods(result, period).index), inside[-1])
+    first = max(min(peak - span / 2, inside[-1] - span), inside[0])
+    return first, min(first + span, dates[-1])
 
 
 def _duration(result: ResultView) -> Section:
@@ -90,6 +105,7 @@ def _duration(result: ResultView) -> Section:
         "0 is best. FHV covers the top 2% of flows, FMV 2 to 20%, FMS 20 to 70% and FLV the rest. "
         "A dash marks what is undefined, as on a river that runs dry.",
         digits=1,
+        name="flow duration biases",
     )
     curves = (figures.flow_duration(result, period) for period in result.scores)
     return Section("Flow duration", [*curves, table])
@@ -100,7 +116,10 @@ def _extremes(result: ResultView, yearly: bool) -> list[Block]:
     plots = (*floods, figures.annual_minima) if yearly else ()
     return [
         *(plot(result) for plot in plots),
-        *(Table(hydrology.signatures(result, period), wide=False) for period in result.scores),
+        *(
+            Table(hydrology.signatures(result, period), wide=False, name=f"signatures {period}")
+            for period in result.scores
+        ),
         "Q5 and Q95 are exceeded 5% and 95% of the time. The baseflow index joins the smoothed "
         "five-day minima of daily flows. Simulated flows count only where there is an observation.",
     ]
@@ -121,7 +140,7 @@ def _years(result: ResultView) -> list[Block]:
         _year_rule(result),
         figures.skill_by_year(result),
         figures.skill_by_wetness(result),
-        Table(halves, caption, digits=2) if len(halves) else None,
+        Table(halves, caption, digits=2, name="wet and dry years") if len(halves) else None,
     ]
 
 
@@ -153,7 +172,10 @@ def _observations(result: ResultView) -> Section | None:
         )
         scores = pd.DataFrame(by_period).T.rename(index=str.capitalize).rename_axis(title)
         titles = {"nse": "NSE", "rmse": f"RMSE ({unit})", "bias": "Bias (%)", "n": "Observations"}
-        blocks += [plot.captioned(f"{title}."), Table(_titled(scores, titles), wide=False)]
+        blocks += [
+            plot.captioned(f"{title}.", name=title),
+            Table(_titled(scores, titles), wide=False, name=f"{title} scores"),
+        ]
     return Section("Further observations", blocks) if blocks else None
 
 
@@ -161,6 +183,8 @@ def _evidence(result: ResultView) -> Section | None:
     if not result.summary["evidence"]:
         return None
     losses = _titled(pd.DataFrame(result.summary["evidence"]), _EVIDENCE)
+    losses["Without"] = losses["Without"].map(process_title)
+    losses["What it is"] = [process_meaning(row["process"]) for row in result.summary["evidence"]]
     return Section(
         "Evidence",
         [
@@ -169,7 +193,11 @@ def _evidence(result: ResultView) -> Section | None:
             "may take over a process's work, so weak evidence does not prove it absent.",
             figures.evidence(result),
             _probabilities(result),
-            Section("The same in NSE", [Table(losses, digits=3)], folded=True),
+            Section(
+                "What each process is, and the same in NSE",
+                [Table(losses, digits=3, name="evidence in NSE")],
+                True,
+            ),
         ],
     )
 
@@ -177,11 +205,13 @@ def _evidence(result: ResultView) -> Section | None:
 def _probabilities(result: ResultView) -> Table | None:
     known = result.summary.get("processes", {})
     likely = {
-        name: about["probability"] for name, about in known.items() if about["probability"] > 0.2
+        process_title(name): about["probability"]
+        for name, about in known.items()
+        if about["probability"] > 0.2
     }
     table = pd.Series(likely, name="Probability", dtype=float).rename_axis("Process").to_frame()
     caption = "The odds of the best structure with each process against the best one without it."
-    return Table(table, caption, digits=2, wide=False) if likely else None
+    return Table(table, caption, 2, wide=False, name="probabilities") if likely else None
 
 
 def _objectives(result: ResultView) -> Section | None:
@@ -208,7 +238,10 @@ def _objectives(result: ResultView) -> Section | None:
         spreads = _titled(result.tables["glue_parameters"], _GLUE).rename_axis("Parameter")
         units = {name: about.unit for name, about in result.model.definitions.items()}
         spreads.insert(0, "Unit", spreads.index.map(units))
-        blocks += [plot.captioned(caption), Table(spreads, "Their parameters.")]
+        blocks += [
+            plot.captioned(caption, name="GLUE band"),
+            Table(spreads, "Their parameters.", name="GLUE parameters"),
+        ]
     return Section("Objectives", blocks)
 
 
@@ -233,7 +266,7 @@ def _search(result: ResultView) -> Section:
             "The leading structures. Those within a few bits of the first explain the discharge "
             "about as well. candidates.csv lists them all."
         )
-        blocks.append(Table(_titled(top, _RIVALS), caption, digits=2))
+        blocks.append(Table(_titled(top, _RIVALS), caption, 2, name="leading structures"))
     return Section("The search", blocks)
 
 
@@ -261,7 +294,9 @@ def _reproduction(result: ResultView) -> Section:
             Code(summary["command"] or _call(result)),
             Code("\n".join(f"{name}: {value}" for name, value in facts.items())),
             Section("The model as one line", [Code(str(result.model))], folded=True),
-            Section("Every score", [every], folded=True) if scores else None,
+            Section("Every score", [Table(every, name="every score")], folded=True)
+            if scores
+            else None,
             "The method follows two papers:",
             Items(CITATIONS),
         ],

@@ -42,6 +42,7 @@ def posterior_page(
     flows = hydrograph(
         lines.set_axis(names, axis=1),
         unit=flow_unit(record),
+        area=record.area,
         band=(band["lower"], band["upper"]),
         window=(band.index[-min(len(band), 730)], band.index[-1]),
     )

@@ -2,27 +2,38 @@
 
 import pandas as pd
 
-from hydrobit.report import charts, hydrographs, structure
-from hydrobit.report.document import Block, Items, Section, Table, Tiles, cell
-from hydrobit.report.hydrology import flow_unit, per_year
+from hydrobit.report import charts, hydrographs, portrait, structure
+from hydrobit.report.document import Block, Findings, Items, Section, Table, Tiles, cell
+from hydrobit.report.hydrology import flow_unit, per_year, settled
 from hydrobit.report.view import ResultView
 
 
 def lead(result: ResultView) -> str:
     about = result.summary["ungauged"]
     known = f"climate and in {', '.join(about['attributes'])}" if about["attributes"] else "climate"
-    usual = "within" if about["unlikeness"] <= 1 else "outside"
     return (
         f"No discharge was used. The flow is the mean of {len(result.summary['ensemble'])} models "
-        f"from the {len(about['donors'])} donor catchments that are most like this one in {known}. "
-        f"Its climate lies {usual} the range of the donors: it is {about['unlikeness']:.2f} times "
-        "as far from the nearest one as 19 in 20 donors are at most from theirs."
+        f"from the {len(about['donors'])} donor catchments that are most like this one in {known}."
+    )
+
+
+def findings(result: ResultView) -> Findings:
+    unlikeness = result.summary["ungauged"]["unlikeness"]
+    usual = "within" if unlikeness <= 1 else "outside"
+    return Findings(
+        {
+            "The river": portrait.river(result, "ensemble"),
+            "The leading model": portrait.water(result),
+            "The donors": f"This climate lies {usual} their range: it is {unlikeness:.2f} times as "
+            "far from the nearest donor as 19 in 20 donors are at most from theirs.",
+            "Main weakness": "Nothing here was checked against this river. An error in the rain, "
+            "a reservoir, or water that crosses the divide underground goes unseen.",
+        }
     )
 
 
 def answer(result: ResultView) -> list[Block]:
-    flows = result.simulation[result.period != "warm-up"]
-    flows = flows if len(flows) else result.simulation
+    flows = result.simulation[settled(result)]
     runoff = per_year(result, flows["ensemble"].mean() * len(result.record))
     tiles = {
         "Runoff (mm/year)": round(runoff),
@@ -46,6 +57,7 @@ def sections(result: ResultView) -> list[Section]:
         rain=result.record.precipitation,
         band=(simulation["lower"], simulation["upper"]),
         periods=result.period,
+        area=result.record.area,
     ).captioned(
         "The band comes from predicting each donor from the others. It holds nine in ten "
         "observations in the median catchment, and far fewer in some."
@@ -53,8 +65,9 @@ def sections(result: ResultView) -> list[Section]:
     donors = pd.Series(result.summary["ungauged"]["donors"], name="Distance").rename_axis("Donor")
     caption = "Root mean square difference of the descriptors, in standard deviations."
     return [
-        Section("The answer", answer(result)),
+        Section("The answer", [findings(result)]),
         Section("Hydrograph", [figure]),
+        Section("In figures", answer(result)),
         Section("Donors", [Table(donors.to_frame(), caption, digits=2, wide=False)]),
         structure.overview(result),
         structure.equations(result.model),

@@ -85,7 +85,7 @@ def hindcast_page(
     last = table.index[table["observed"].notna()][-365:]
     flows = hydrograph(
         lines, unit=unit, band=(table.iloc[:, 2], table.iloc[:, 3]), window=(last[0], last[-1])
-    ).captioned("Drag across the lower strip to see other years.")
+    ).captioned("The forecasts of the first lead, in their 90% band.")
     titles = ["Lead", "Method", "NSE", f"CRPS ({unit})", "Bits a step", "Share in the 90% band"]
     return Page("hindcast", name, answer, [*skill, flows], [Table(scores.set_axis(titles, axis=1))])
 
@@ -113,7 +113,7 @@ def fill_page(name: str, answer: str, flows: pd.DataFrame, gaps: Array, unit: st
         "filled record",
         name,
         answer,
-        [figure.captioned("The longest gap. Drag across the lower strip to see the others.")],
+        [figure.captioned("The view opens on the longest gap.")],
         [Table(table, f"The longest gaps. Flows are in {unit}.")],
     )
 

@@ -122,8 +122,8 @@ class Result:
         """Write into a folder without locking it. `summary.json` marks it as finished."""
         folders.write_files(Outputs.in_folder(Path(folder), False, self.record.files), self.files())
 
-    def files(self) -> dict[str, str]:
-        """The text of each file of the result folder."""
+    def files(self, parent: str = "") -> dict[str, str]:
+        """The text of each file of the result folder. The report links to a `parent` page."""
         from hydrobit.report import page
 
         tables = _scaled(
@@ -133,7 +133,7 @@ class Result:
         files = {f"{name}.csv": to_csv(table, index=True) for name, table in tables.items()}
         files |= {"model.toml": self.ensemble.to_toml(), "candidates.csv": to_csv(self.candidates)}
         try:
-            files["report.html"] = page(self)
+            files["report.html"] = page(self, parent)
         except Exception as error:  # Whatever happens to the page, the fit is kept.
             warn(f"The result is saved without its report, which failed with {error!r}.")
         return files | {"summary.json": to_json(self.summary)}

@@ -165,6 +165,7 @@ def _areas(table: Table) -> Floats | None:
 def _facts(table: Table) -> list[dict[str, Any]]:
     """Each row's area, latitude and attributes, where it has them."""
     columns = {"latitude": _first(table, "latitude", "lat", "gauge_lat")}
+    columns["longitude"] = _first(table, "lon", "long", "gauge_lon")
     columns |= {
         c.header.lower(): c for c in table.columns if re.fullmatch(ATTRIBUTE, c.header, re.I)
     }

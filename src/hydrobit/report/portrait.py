@@ -1,0 +1,96 @@
+"""What kind of river it is, and what the model does with its water, in a hydrologist's words."""
+
+from calendar import month_name
+
+import numpy as np
+import pandas as pd
+
+from hydrobit.records.record import climate
+from hydrobit.report import hydrology
+from hydrobit.report.document import counted, listed
+from hydrobit.report.paths import Path, paths
+from hydrobit.report.view import ResultView
+
+_CLIMATES = {0.5: "a wet", 1: "a humid", 2: "a dry", np.inf: "an arid"}
+"""Up to each aridity."""
+_SPEEDS = {2: "quick flow", 15: "delayed flow", np.inf: "slow flow"}
+"""Up to each response time in days."""
+
+
+def river(result: ResultView, series: str = "observed") -> str:
+    """From the observed flow, or from another series where there is none."""
+    record, known = result.record, climate(result.record)
+    flow = result.simulation[series]
+    flow = flow if series == "observed" else flow.where(hydrology.settled(result))
+    snow = known.get("snow_fraction", 0)
+    fed = "snow" if snow > 0.4 else "rain and snow" if snow > 0.1 else "rain"
+    fed = fed if "snow_fraction" in known else "rain or snow"
+    if record.attributes.get("glacier", 0) >= 0.05:
+        fed = "snow and ice"
+    air = next((n for limit, n in _CLIMATES.items() if known.get("aridity", np.nan) < limit), "")
+    where = f", in {air} climate" if air else ""
+    runoff, rain = (
+        each[flow.notna()].mean() * hydrology.YEAR / record.step_days
+        for each in (flow, record.data["precipitation"])
+    )
+    gives = "carries" if series == "observed" else "is estimated to carry"
+    months = flow.groupby(record.dates.month).mean().dropna()
+    season = f", most in {month_name[1 + int(months.argmax())]}" if len(months) == 12 else ""
+    text = (
+        f"The river is fed by {fed}{where}. It {gives} {runoff:,.0f} mm a year from "
+        f"{rain:,.0f} mm of precipitation{season}."
+    )
+    if (dry := hydrology.nearly_dry(flow.dropna(), flow.mean()).mean()) >= 0.05:
+        return f"{text} It is dry or nearly so {dry:.0%} of the time."
+    base = hydrology.baseflow_index(flow.resample("D").mean().to_numpy())
+    return text if np.isnan(base) else f"{text} Base flow makes {base:.0%} of it."
+
+
+def water(result: ResultView) -> str:
+    """What is added and lost, and then the paths to the river."""
+    details = hydrology.details(result)[hydrology.settled(result)]
+    ways = [
+        way for way in paths(result.model, details, result.record.step_days) if way.share >= 0.005
+    ]
+    if len(ways) < 2:
+        only = f"All flow {_course(ways[0])}." if ways else "The diagram shows the paths."
+        return f"{_balance(result, details)} {only}"
+    shares = [f"{way.share:.0%} is {_speed(way)}, which {_course(way)}" for way in ways]
+    text = f"{_balance(result, details)} Of the flow, {'; '.join(shares)}."
+    base = max(ways, key=lambda way: way.dry_share)
+    if base.dry_share < 0.5 or not base.parts:
+        return text
+    return f"{text} In dry weather, {base.dry_share:.0%} comes through {listed(base.parts)}."
+
+
+def _balance(result: ResultView, details: pd.DataFrame) -> str:
+    totals = pd.Series(result.summary["water_balance"])
+    rain = totals["precipitation"]
+    if not rain > 0:
+        return "No precipitation falls."
+    evaporation = totals.filter(like="evaporation")
+    rest = totals.drop([*evaporation.index, "precipitation", "discharge", "residual"])
+    clauses = [f"evaporates {abs(evaporation.sum()) / rain:.0%} of the precipitation"]
+    for name, total in rest[rest.abs() >= 0.05 * rain].items():
+        verb, towards = ("adds", "from") if total > 0 else ("loses", "to")
+        what = str(name).replace("_", " ")
+        clauses.append(f"{verb} {abs(total) / rain:.0%} {towards} {what}")
+    if "swe" in details:
+        years = hydrology.scored(result)["year"][details.index]
+        if (pack := details["swe"].groupby(years).max().median()) >= 20:
+            clauses.append(f"stores up to {pack:,.0f} mm as snow in a usual year")
+    return f"It {listed(clauses)}."
+
+
+def _speed(way: Path) -> str:
+    return next(name for limit, name in _SPEEDS.items() if way.days < limit)
+
+
+def _course(way: Path) -> str:
+    if not way.parts:
+        return "reaches the river at once"
+    for unit, days in (("year", 365.25), ("month", 30.4), ("day", 1), ("hour", 1 / 24)):
+        if way.days >= 1.5 * days or unit == "hour":
+            span = counted(max(round(way.days / days), 1), unit)
+            break
+    return f"takes about {span} through {listed(way.parts)}"
