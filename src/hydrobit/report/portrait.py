@@ -15,6 +15,13 @@ _CLIMATES = {0.5: "a wet", 1: "a humid", 2: "a dry", np.inf: "an arid"}
 """Up to each aridity."""
 _SPEEDS = {2: "quick flow", 15: "delayed flow", np.inf: "slow flow"}
 """Up to each response time in days."""
+_SPANS = {"year": 365.25, "month": 30.4, "day": 1, "hour": 1 / 24, "minute": 1 / 1440}
+_TERMS = {
+    "correction": ("adds {} to the measured precipitation", "takes {} off the precipitation"),
+    "ice": ("melts {} of glacier ice", "turns {} into glacier ice"),
+    "storage": ("draws {} from its stores", "adds {} to its stores"),
+}
+"""A gain and a loss in the balance, by the last word of its name."""
 
 
 def river(result: ResultView, series: str = "observed") -> str:
@@ -49,14 +56,23 @@ def river(result: ResultView, series: str = "observed") -> str:
 def water(result: ResultView) -> str:
     """What is added and lost, and then the paths to the river."""
     details = hydrology.details(result)[hydrology.settled(result)]
-    ways = [
-        way for way in paths(result.model, details, result.record.step_days) if way.share >= 0.005
-    ]
-    if len(ways) < 2:
-        only = f"All flow {_course(ways[0])}." if ways else "The diagram shows the paths."
-        return f"{_balance(result, details)} {only}"
-    shares = [f"{way.share:.0%} is {_speed(way)}, which {_course(way)}" for way in ways]
-    text = f"{_balance(result, details)} Of the flow, {'; '.join(shares)}."
+    step, upstream = result.record.step_days, result.record.inflow_areas
+    ways = [way for way in paths(result.model, details, step) if way.share >= 0.005]
+    opening, whose = _balance(result, details), "flow"
+    if upstream and result.record.area:
+        opening, whose = (
+            (
+                f"It routes the flow of {counted(len(upstream), 'gauge')} upstream, from "
+                f"{sum(upstream) / result.record.area:.0%} of the area, and adds the local runoff."
+            ),
+            "local runoff",
+        )
+    if not ways:
+        return f"{opening} The diagram shows its paths."
+    if len(ways) == 1:
+        return f"{opening} On average, the {whose} {_course(ways[0], step)}."
+    shares = [f"{way.share:.0%} is {_speed(way)} that {_course(way, step)}" for way in ways]
+    text = f"{opening} Of the {whose}, {'; '.join(shares)}."
     base = max(ways, key=lambda way: way.dry_share)
     if base.dry_share < 0.5 or not base.parts:
         return text
@@ -64,33 +80,27 @@ def water(result: ResultView) -> str:
 
 
 def _balance(result: ResultView, details: pd.DataFrame) -> str:
-    totals = pd.Series(result.summary["water_balance"])
-    rain = totals["precipitation"]
-    if not rain > 0:
-        return "No precipitation falls."
+    totals = hydrology.per_year(result, pd.Series(result.summary["water_balance"]))
     evaporation = totals.filter(like="evaporation")
     rest = totals.drop([*evaporation.index, "precipitation", "discharge", "residual"])
-    clauses = [f"evaporates {abs(evaporation.sum()) / rain:.0%} of the precipitation"]
-    for name, total in rest[rest.abs() >= 0.05 * rain].items():
-        verb, towards = ("adds", "from") if total > 0 else ("loses", "to")
-        what = str(name).replace("_", " ")
-        clauses.append(f"{verb} {abs(total) / rain:.0%} {towards} {what}")
+    clauses = [f"evaporates {abs(evaporation.sum()):,.0f} mm"]
+    for name, total in rest[rest.abs() > 0.05 * totals["precipitation"]].items():
+        gain, loss = _TERMS.get(name.rpartition("_")[2], ("gains {} by {}", "loses {} by {}"))
+        clauses.append((gain if total > 0 else loss).format(f"{abs(total):,.0f} mm", name))
     if "swe" in details:
         years = hydrology.scored(result)["year"][details.index]
         if (pack := details["swe"].groupby(years).max().median()) >= 20:
-            clauses.append(f"stores up to {pack:,.0f} mm as snow in a usual year")
-    return f"It {listed(clauses)}."
+            clauses.append(f"builds a snowpack of {pack:,.0f} mm")
+    return f"In a year it {listed(clauses)}."
 
 
 def _speed(way: Path) -> str:
     return next(name for limit, name in _SPEEDS.items() if way.days < limit)
 
 
-def _course(way: Path) -> str:
-    if not way.parts:
-        return "reaches the river at once"
-    for unit, days in (("year", 365.25), ("month", 30.4), ("day", 1), ("hour", 1 / 24)):
-        if way.days >= 1.5 * days or unit == "hour":
-            span = counted(max(round(way.days / days), 1), unit)
-            break
-    return f"takes about {span} through {listed(way.parts)}"
+def _course(way: Path, step_days: float) -> str:
+    through = f" through {listed(way.parts)}" * bool(way.parts)
+    if way.days < step_days / 2:
+        return f"arrives within {'the day' if step_days == 1 else 'one step'}{through}"
+    unit = next((unit for unit, days in _SPANS.items() if way.days >= 1.5 * days), "minute")
+    return f"takes about {counted(round(way.days / _SPANS[unit]), unit)}{through}"

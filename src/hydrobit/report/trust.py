@@ -102,10 +102,13 @@ def contest(result: ResultView) -> str:
     if np.isnan(margin):
         verdict = "A tie" if abs(gain) < TIE else "Undecided"
         return f"{verdict}: an NSE of {scores}. One year is too short to show a difference."
-    verdict = "A tie" if abs(gain) < max(margin, TIE) else "Better" if gain > 0 else "Worse"
+    verdict = "Better" if gain > 0 else "Worse"
+    if abs(gain) < max(margin, TIE):
+        verdict = "A tie" if margin < 0.1 else "Undecided"
+    low, high = (cell(gain + side * margin, 2 if margin > 0.05 else 3) for side in (-1, 1))
     return (
         f"{verdict}: an NSE of {scores}. Over {counted(years, 'year')}, the 90% interval of the "
-        f"difference is {cell(gain - margin, 2)} to {cell(gain + margin, 2)}."
+        f"difference is {low} to {high}."
     )
 
 

@@ -3,14 +3,15 @@
 import pandas as pd
 
 from hydrobit.report import charts, hydrographs, portrait, structure
-from hydrobit.report.document import Block, Findings, Items, Section, Table, Tiles, cell
+from hydrobit.report.document import Block, Findings, Items, Section, Table, Tiles, cell, listed
 from hydrobit.report.hydrology import flow_unit, per_year, settled
 from hydrobit.report.view import ResultView
 
 
 def lead(result: ResultView) -> str:
     about = result.summary["ungauged"]
-    known = f"climate and in {', '.join(about['attributes'])}" if about["attributes"] else "climate"
+    facts = [name.removeprefix("log_").removeprefix("root_") for name in about["attributes"]]
+    known = listed(["climate", *facts])
     return (
         f"No discharge was used. The flow is the mean of {len(result.summary['ensemble'])} models "
         f"from the {len(about['donors'])} donor catchments that are most like this one in {known}."
