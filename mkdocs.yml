@@ -9,33 +9,37 @@ validation:
   anchors: warn
 nav:
   - index.md
-  - tutorial.md
-  - Using it:
-      - data.md
-      - rain.md
-      - mountains.md
-      - rivers.md
-      - models.md
-      - regional.md
-      - results.md
-      - report.md
+  - Your job:
+      - tutorial.md
       - forecast.md
       - scenario.md
       - extremes.md
-      - fill.md
-      - scores.md
-      - uncertainty.md
-      - cost.md
-      - export.md
+      - regional.md
+      - mountains.md
       - batch.md
       - extending.md
+  - More to do:
+      - fill.md
+      - rain.md
+      - rivers.md
+      - uncertainty.md
+      - export.md
+      - cost.md
+  - What goes in and out:
+      - data.md
+      - models.md
+      - scores.md
+      - results.md
+      - report.md
   - How it works:
+      - search.md
       - method.md
       - architecture.md
       - benchmarks.md
       - objectives.md
       - bit-by-bit.md
   - Reference:
+      - glossary.md
       - reference/commands.md
       - reference/python.md
       - reference/elements.md

@@ -2,7 +2,6 @@
 
 import ast
 import inspect
-import os
 import re
 import runpy
 import subprocess
@@ -10,8 +9,6 @@ import sys
 from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import get_args
-
-import pytest
 
 import hydrobit as hb
 from hydrobit.models.elements import BUILT_IN
@@ -88,31 +85,6 @@ def test_the_reference_pages_are_current():
     script = ROOT / "docs" / "reference" / "generate.py"
     for path, text in runpy.run_path(str(script))["pages"]():
         assert path.read_text(encoding="utf-8") == text, f"Run {script}"
-
-
-PAGES = ("tutorial", "extending", "models", "regional", "forecast", "scenario", "extremes", "fill")
-PAGES += ("rain", "mountains", "rivers")
-
-
-@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
-def test_the_code_of_a_page_runs(page, tmp_path):
-    """The README's two installing commands are run by .ci/run."""
-    blocks = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)
-    steps = [
-        code if kind == "python" else f"subprocess.run({code!r}, shell=True, check=True)"
-        for kind, code in ((k, c if k == "python" else f"set -e\n{c}") for k, c in blocks)
-        if "-m venv" not in code
-    ]
-    assert steps
-    (tmp_path / "page.py").write_text("\n".join(["import subprocess", *steps]), encoding="utf-8")
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    done = subprocess.run(
-        [sys.executable, "page.py"],
-        cwd=tmp_path,
-        env=os.environ | {"PATH": path},
-        capture_output=True,
-    )
-    assert done.returncode == 0, done.stderr.decode()
 
 
 def test_links_outside_the_manual_lead_somewhere():

@@ -46,7 +46,7 @@ class Table:
     """Decimals of every number but integers. By default, three significant digits."""
     wide: bool = True
     name: str = ""
-    """Of the file that a page saves it in. By default it is the section's title."""
+    """Of the file that a page saves it in. By default, title and caption give it."""
     sortable: bool = False
 
     @property

@@ -47,7 +47,7 @@ class Figure:
     wide: bool = False
     """Whether it takes a page's whole width. Otherwise two figures share it."""
     name: str = ""
-    """Of the file that a page saves it in. By default it is the section's title."""
+    """Of the file that a page saves it in. By default, title and caption give it."""
 
     def captioned(self, caption: str, *, wide: bool | None = None, name: str = "") -> "Figure":
         wide = self.wide if wide is None else wide

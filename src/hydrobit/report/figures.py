@@ -197,7 +197,11 @@ def evidence(result: ResultView) -> Figure:
         x="Evidence (bits)",
         groups=np.where(rows["supported"], "Supported", "Not supported"),
         digits=",.1f",
-    ).captioned("Above 0 bits, a process explains more than its parameters cost.", wide=True)
+    ).captioned(
+        "Above 0 bits, a process explains more than its parameters cost.",
+        wide=True,
+        name="evidence",
+    )
 
 
 def progress(result: ResultView) -> Figure:

@@ -1,5 +1,7 @@
 """The objectives study's answer, and the counterparts of the paper's tables and figures."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
 from hydrobit.engine.simulation import flow
@@ -14,6 +16,7 @@ from hydrobit.studies.objectives_case import Case, glue_table
 
 UNIT = "mm per step"
 _SCORES = ["sis", "kge", "kge_2012", "nse", "ve", "r", "md", "mae", "rmse", "pi", "suse"]
+_PARTS = [*_SCORES[1:-1], "log_nse", "modified_nse", "rd", "mare", "ced"]
 
 
 def page(cases: list[Case], noise: float) -> str:
@@ -30,7 +33,6 @@ def page(cases: list[Case], noise: float) -> str:
             else "The flows are exact."
         )
     )
-    meanings = {name: SCORES[name].doc.partition("\n")[0] for name in PAPER_OBJECTIVES}
     terms: list[Block] = [
         "The standardised signature index sum (SIS) compares flow duration curves. It adds up a "
         "model's errors in high, medium and low flows and in the curve's slope, each measured "
@@ -38,10 +40,11 @@ def page(cases: list[Case], noise: float) -> str:
         "A true positive is a run that ends on the structure that made the flows, and a false "
         "positive is another structure that a run ended on.",
         Table(
-            pd.Series(meanings).rename_axis("Objective").to_frame("Meaning"),
+            _meanings(PAPER_OBJECTIVES, "Objective"),
             "An objective is what a search minimises. ‖…‖ is the root of the sum of squares, o the "
             "observed flow, s the simulated one and e their difference.",
         ),
+        Section("The scores in these formulas", [_meanings(_PARTS, "Score")], folded=True),
     ]
     sections = [
         Section("The answer", [Items([_answer(case) for case in cases])]),
@@ -50,6 +53,11 @@ def page(cases: list[Case], noise: float) -> str:
         Section("Source", [Items(CITATIONS[1:])]),
     ]
     return document("Which objectives recover a known model?", sections, lead=lead, kind="study")
+
+
+def _meanings(names: Iterable[str], title: str) -> pd.DataFrame:
+    meanings = {name: SCORES[name].doc.partition("\n")[0] for name in names}
+    return pd.Series(meanings).rename_axis(title).to_frame("Meaning")
 
 
 def _title(case: Case) -> str:

@@ -29,10 +29,12 @@ addEventListener("beforeprint", () => {
 });
 
 const file = (text, type) => URL.createObjectURL(new Blob([text], { type }));
-const slug = (text) => text.toLowerCase().match(/[\p{L}\p{N}]+/gu)?.slice(0, 8).join("_");
+const slug = (text) => text.toLowerCase().match(/[\p{L}\p{N}]+/gu)?.slice(0, 12).join("_");
 const taken = new Map();
 for (const bar of document.querySelectorAll(".save")) {
-  const heading = bar.dataset.name || bar.closest("section").querySelector("h2").textContent;
+  const section = bar.closest("section");
+  const which = section.querySelectorAll(".save").length > 1 ? bar.nextSibling?.textContent.split(". ")[0] : "";
+  const heading = bar.dataset.name || `${section.querySelector("h2").textContent} ${which ?? ""}`;
   const name = [document.querySelector("h1").textContent, heading].map(slug).filter(Boolean).join("-");
   const count = (taken.get(name) ?? 0) + 1;
   taken.set(name, count);
