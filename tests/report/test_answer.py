@@ -9,7 +9,7 @@ import pytest
 
 import hydrobit as hb
 from hydrobit.engine.simulation import parameter_sets, run
-from hydrobit.report import hydrology, portrait, trust
+from hydrobit.report import hydrology, page, portrait, trust
 from hydrobit.report.paths import paths
 from hydrobit.report.structure import process_meaning, process_title
 
@@ -54,6 +54,16 @@ def test_grades_and_weakness_follow_the_errors(discovered):
         missed[date - pd.Timedelta(days=3) : date + pd.Timedelta(days=3)] *= share
     assert "are 23% too low and 48% too low" in trust.weakness(with_flow(discovered, missed))
     assert "fit is poor" in trust.weakness(with_flow(discovered, observed * 0 + 0.1))
+
+
+def test_what_was_not_observed_is_not_judged():
+    river = hb.example().data
+    flow = river["discharge"]
+    dried = hb.calibrate("GR4J", river.assign(discharge=flow.where(flow.index < "1986", 0)))
+    assert [use.text[:17] for use in trust.uses(dried)] == ["the river was dry"]
+    gauged = hb.calibrate("GR4J", river.assign(discharge=flow[::30]))
+    assert hydrology.floods(gauged).empty
+    assert "too few observations to judge floods and low flows" in page(gauged)
 
 
 def test_the_interval_of_a_difference_holds_the_truth_nine_times_in_ten():

@@ -16,7 +16,9 @@ def test_the_quick_study(command, tmp_path):
     widths = pd.read_csv(tmp_path / "glue.csv").set_index(["method", "truth", "sets"])["width"]
     assert widths["default", "M04", "evolved"] < widths["default", "M04", "uniform"]
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert all(f"Figure {number}." in page for number in range(2, 10))
+    assert all(f"s figure {number}." in page for number in range(2, 10))
+    assert all(page.count(f"s table {number}.") == 1 for number in range(2, 6))
+    assert "M04 by the default method: every objective found" in page.partition("<table")[0]
 
     before = (tmp_path / "best.csv").read_bytes()
     assert command(*arguments).status == 0

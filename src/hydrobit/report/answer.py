@@ -7,7 +7,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from hydrobit.report import portrait, trust
-from hydrobit.report.document import Block, Findings, Items, Table, Tiles, cell, counted
+from hydrobit.report.document import Block, Findings, Items, Table, Tiles, cell, counted, listed
 from hydrobit.report.hydrology import telling_period
 from hydrobit.report.view import ResultView
 
@@ -37,10 +37,12 @@ def lead(result: ResultView) -> str:
 def findings(result: ResultView) -> Findings:
     """What the first screen says."""
     graded = Markup('<b class="{0}">{1} for {2}:</b> {3}.')
+    judged = trust.uses(result)
     uses = Markup(" ").join(
-        graded.format(use.grade, use.grade.capitalize(), use.name, use.text)
-        for use in trust.uses(result)
+        graded.format(use.grade, use.grade.capitalize(), use.name, use.text) for use in judged
     )
+    if rest := [name for name in trust.GOOD if name not in {use.name for use in judged}]:
+        uses += f" There are too few observations to judge {listed(rest)}."
     where = "On unseen years" if telling_period(result) == "validation" else "In calibration only"
     weakness = trust.weakness(result)
     if count := len(_cautions(result)):
@@ -74,7 +76,8 @@ def blocks(result: ResultView, rivals: int) -> list[Block]:
     tiles: dict[str, Any] = {
         f"NSE in {period}": cell(scores["simulated"]["nse"], 2),
         f"KGE in {period}": cell(scores["simulated"]["kge"], 2),
-        f"Too {'little' if (bias or 0) < 0 else 'much'} flow in {period}": f"{abs(bias or 0):.1f}%",
+        f"Too {'little' if (bias or 0) < 0 else 'much'} flow in {period}": bias
+        and f"{abs(bias):.1f}%",
         f"Observations inside the {whose}90% band": f"{scores['ensemble']['coverage']:.0%}",
     }
     if (size := summary["model"].get("prior_bits")) is None:

@@ -76,6 +76,7 @@ def floods(result: ResultView, period: str | None = None) -> pd.DataFrame:
 
     observed = steps["observed"]
     peaks = (observed == highest(observed, 7)) & (observed > 0) & (observed != observed.shift())
+    peaks &= observed.shift(1).notna() | observed.shift(-1).notna()  # A lone gauging is no peak.
     table = steps[["observed", "period"]].assign(
         simulated=highest(result.simulation["simulated"], PEAK_REACH)
     )

@@ -19,6 +19,7 @@ _SPANS = {"year": 365.25, "month": 30.4, "day": 1, "hour": 1 / 24, "minute": 1 /
 _TERMS = {
     "correction": ("adds {} to the measured precipitation", "takes {} off the precipitation"),
     "ice": ("melts {} of glacier ice", "turns {} into glacier ice"),
+    "imbalance": ("makes {} by arithmetic", "destroys {} by arithmetic"),
     "storage": ("draws {} from its stores", "adds {} to its stores"),
 }
 """A gain and a loss in the balance, by the last word of its name."""

@@ -38,13 +38,8 @@ def uses(result: ResultView) -> list[Use]:
     period = hydrology.telling_period(result)
     steps, years = hydrology.scored(result), hydrology.water_years(result)
     steps, years = steps[steps["period"] == period], years[years["period"] == period]
-    bias = (result.scores[period]["simulated"]["bias"] or 0) / 100
-    yearly = (years["bias"].astype(float).dropna() / 100).abs()
-    text = f"the total is {_off(bias)}"
-    if len(yearly) > 1:
-        text += f", and a year's is usually off by {yearly.median():.0%}"
-    found = [Use("volumes", np.fmax(abs(bias), yearly.median()) / GOOD["volumes"], text)]
-    if len(floods := _errors(years, "maximum")):
+    found = [_volumes(steps, years)]
+    if steps["observed"].any() and len(floods := _errors(years, "maximum")):
         found.append(_usually("floods", "a year's largest", floods))
     mean = steps["observed"].mean()
     dry, dries = hydrology.nearly_dry(steps[["observed", "simulated"]], mean).mean()
@@ -54,6 +49,20 @@ def uses(result: ResultView) -> list[Use]:
     elif len(lows := _errors(years, "minimum")):
         found.append(_usually("low flows", "a year's driest week", lows))
     return found
+
+
+def _volumes(steps: pd.DataFrame, years: pd.DataFrame) -> Use:
+    observed, simulated = steps[["observed", "simulated"]].sum()
+    if not observed:
+        return Use(
+            "volumes", simulated, f"the river was dry, and the model gave {simulated:,.0f} mm"
+        )
+    bias, yearly = simulated / observed - 1, (years["bias"].astype(float).dropna() / 100).abs()
+    error, text = abs(bias), f"the total is {_off(bias)}"
+    if len(yearly) > 1:
+        error = max(error, yearly.median())
+        text += f", and a year's is usually off by {yearly.median():.0%}"
+    return Use("volumes", error / GOOD["volumes"], text)
 
 
 def weakness(result: ResultView) -> str:
@@ -145,5 +154,5 @@ def _usually(name: str, what: str, errors: "pd.Series[float]") -> Use:
 
 def _off(error: float) -> str:
     if abs(error) < 0.005:
-        return "right"
+        return "right to the nearest per cent"
     return f"{abs(error):,.0%} too {'high' if error > 0 else 'low'}"

@@ -1,6 +1,5 @@
 """From a finished search to its result. Only here is the validation discharge read."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -31,7 +30,7 @@ from hydrobit.results import further
 from hydrobit.results.checks import cautions
 from hydrobit.results.ensemble import Ensemble
 from hydrobit.results.result import Result
-from hydrobit.runtime.files import to_json
+from hydrobit.runtime.files import json_values
 from hydrobit.runtime.runner import Runner
 from hydrobit.scores import SCORES, Observed, Pair, Predictive, band_scores, score
 from hydrobit.scores.baseline import calendar_mean
@@ -108,7 +107,7 @@ def assess(record: Record, periods: Periods, chosen: Selection, fitter: Fitter) 
         summary["observations"] = further.observation_scores(tables["observations"], periods.masks)
     if rain := further.rain_contributions(record, model):
         summary["rain_records"] = rain
-    plain = json.loads(to_json(summary))
+    plain = json_values(summary)
     return Result(record, ensemble, simulation, periods.labels(record), candidates, plain, tables)
 
 

@@ -1,6 +1,5 @@
 """The result for a catchment without discharge: an ensemble of similar catchments' models."""
 
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -19,7 +18,7 @@ from hydrobit.models.model import Model, parse_model
 from hydrobit.records import Record
 from hydrobit.results.assessment import described, ensemble_of, scored, simulation_of
 from hydrobit.results.result import Result
-from hydrobit.runtime.files import to_json
+from hydrobit.runtime.files import json_values
 from hydrobit.scores import Predictive
 
 
@@ -115,5 +114,5 @@ def ungauged(record: Record, periods: Periods, problem: Problem) -> Result:
         simulation,
         periods.labels(record),
         candidates,
-        json.loads(to_json(summary)),
+        json_values(summary),
     )

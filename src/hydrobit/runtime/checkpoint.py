@@ -9,7 +9,7 @@ from typing import Any, Self
 from filelock import FileLock, Timeout
 
 from hydrobit.errors import InputError
-from hydrobit.runtime.files import to_json, unwritable, write
+from hydrobit.runtime.files import json_values, to_json, unwritable, write
 
 
 class AnotherRunError(InputError):
@@ -27,7 +27,7 @@ class Checkpoint:
         self, folder: Path | None, identity: Mapping[str, Any], force: bool = False
     ) -> None:
         self.folder, self.force = folder, force
-        self.identity = json.loads(to_json(dict(identity)))
+        self.identity = json_values(dict(identity))
         self._entries: dict[str, Any] = {}
         self._writing = threading.Lock()
 

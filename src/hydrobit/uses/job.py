@@ -1,6 +1,5 @@
 """A fit that is checked and ready to run, with checkpoints and a folder."""
 
-import json
 import platform
 import re
 from collections.abc import Mapping
@@ -46,7 +45,7 @@ from hydrobit.results.pet import with_sound_pet
 from hydrobit.results.result import Result
 from hydrobit.results.weather import Data, weather_for
 from hydrobit.runtime.checkpoint import Checkpoint
-from hydrobit.runtime.files import to_json
+from hydrobit.runtime.files import json_values
 from hydrobit.runtime.keywords import RunOptions, check_keywords
 from hydrobit.runtime.outputs import Outputs
 from hydrobit.runtime.runner import cores
@@ -89,7 +88,7 @@ class Job:
             ).hexdigest()
             found["place"] = self.record.area, self.record.latitude
         found |= {"model": self.model and str(self.model), "data": self.record.digest}
-        return dict(json.loads(to_json(found | {"attributes": self.record.attributes})))
+        return dict(json_values(found | {"attributes": self.record.attributes}))
 
     def default_folder(self) -> Path:
         """In the working directory: the first of name, name-2, ... that this run may use."""
@@ -121,7 +120,7 @@ class Job:
                 if leader and careful and careful.may_write([folders.INTERRUPTED]):
                     careful.write({folders.INTERRUPTED: Ensemble(leader.model).to_toml()})
                 raise
-            result.summary.update(json.loads(to_json(self._provenance(identity, command))))
+            result.summary.update(json_values(self._provenance(identity, command)))
             if outputs:
                 folders.write_files(outputs, result.files())
                 checkpoint.discard()
