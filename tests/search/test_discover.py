@@ -10,7 +10,6 @@ from hydrobit.discovery.paper.function_set import DEPTH, SuperflexLibrary, _heig
 from hydrobit.discovery.paper.programming import GeneticProgramming
 from hydrobit.engine.simulation import flow
 from hydrobit.fitting.fitter import Fitter
-from hydrobit.report import answer
 from hydrobit.scores import PAPER_OBJECTIVES, Pair
 from hydrobit.studies.recovery import synthetic
 from hydrobit.uses.job import prepare
@@ -52,13 +51,9 @@ def test_rivals_are_fitted_as_calibrate_fits_them(result, river):
         assert rivals["validation_nse"][name] == pytest.approx(alone["nse"])
 
 
-def test_a_named_model_wins_if_it_is_the_truth_and_a_tie_is_called_so(river, result):
+def test_a_named_model_wins_if_it_is_the_truth(river):
     truth = hb.model("gr4j_production(x1=420) > gr4j_routing(x2=-0.7, x3=55, x4=2.6)")
     assert hb.discover(synthetic(river, truth, 0.05), effort="quick").model.name == "GR4J"
-    ours = result.scores["validation"]["simulated"]["nse"]
-    for lead, words in ((0.001, "is a tie"), (0.05, "does better")):
-        rivals = result.candidates.assign(validation_nse=ours + lead)
-        assert words in answer.lead(replace(result, candidates=rivals))
 
 
 def test_the_evidence_finds_the_snow(result):

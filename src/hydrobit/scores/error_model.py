@@ -147,9 +147,7 @@ class ErrorModel:
         return cls(offset, powers, limits, shape, abs(observed - predicted).max())
 
     def around(self, predicted: Array, signs: Array) -> Distribution:
-        size = np.exp(_regressors(predicted, signs, self.offset) @ self.powers).clip(
-            *np.exp(self.limits)
-        )
+        size = np.exp((_regressors(predicted, signs, self.offset) @ self.powers).clip(*self.limits))
         logs = np.log(predicted + self.offset)[:, None] + size[:, None] * self.shape
         ceiling = np.log(3 * predicted + self.worst + self.offset)[:, None]
         return Distribution.through(logs.clip(np.log(self.offset) - 1, ceiling), self.offset)
