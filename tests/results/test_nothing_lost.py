@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -80,6 +81,13 @@ def test_repeating_is_harmless_and_replacing_needs_force(saved, river):
     assert (out / "model.toml").stat().st_mtime_ns == stamp
     hb.calibrate("M04", river, effort="quick", out=out, force=True)
     assert hb.load(out).model.name == "M04"
+
+
+def test_a_result_in_cubic_metres_is_not_reused_for_another_area(river, tmp_path):
+    options = {"effort": "quick", "flow_unit": "m3/s", "out": tmp_path}
+    hb.calibrate("GR4J", river, **options)
+    with pytest.raises(hb.InputError, match="other place"):
+        hb.calibrate("GR4J", replace(river, area=100), **options)
 
 
 def test_two_runs_cannot_share_a_folder(saved, river):

@@ -86,7 +86,7 @@ def test_bad_input_is_refused(result, folder):
         ("between -15 and 15", {"warming": np.nan}),
         ("Give either", {"warming": 1, "weather": result.record}),
         ("must each hold 5 years", {"weather": result.record, "future": "1986:"}),
-        ("holds a result", {"out": folder, "force": True}),
+        ("holds a fit", {"out": folder, "force": True}),
     ):
         with pytest.raises(hb.InputError, match=message):
             hb.scenario(result, **options)

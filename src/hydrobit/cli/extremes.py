@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import Unpack
 
-from hydrobit.cli.options import Flag, number
-from hydrobit.records.options import Options
+from hydrobit.cli.options import Flag, UseOptions, number
 
 
 def extremes(
@@ -13,11 +12,8 @@ def extremes(
     *data: Path,
     return_periods: str | None = None,
     json: Flag = False,
-    flow_unit: str | None = None,
     out: Path | None = None,
-    report: Path | None = None,
-    force: Flag = False,
-    **options: Unpack[Options],
+    **options: Unpack[UseOptions],
 ) -> None:
     """Estimate floods and low flows by return period.
 
@@ -31,14 +27,8 @@ def extremes(
         Years, separated by commas, up to ten times as many as the weather has. By default 2 to 100.
     json
         Print JSON instead of a table.
-    flow_unit
-        Such as m3/s. By default mm a day.
     out
         A CSV file for the table.
-    report
-        An HTML file for a page, or a PNG, SVG or PDF file for its figure.
-    force
-        Replace a file that hydrobit did not write, or that was changed since.
     """
     from hydrobit.cli.terminal import show_table
     from hydrobit.runtime.files import to_json
@@ -49,10 +39,7 @@ def extremes(
         result,
         data or None,
         return_periods=texts and [number(text, "--return-periods") for text in texts],  # type: ignore[arg-type]
-        flow_unit=flow_unit,
         out=out,
-        report=report,
-        force=force,
         **options,
     )
     rows = table.reset_index().to_numpy().tolist()
@@ -62,6 +49,7 @@ def extremes(
             found.setdefault(kind, {})[f"{years:g}"] = dict(zip(table.columns, flows, strict=True))
         print(to_json(found), end="")
         return
-    headings = ("Kind", "Years", f"Modelled ({flow_unit or 'mm/d'})", "Lower", "Upper", "Observed")
+    unit = options.get("flow_unit") or "mm/d"
+    headings = ("Kind", "Years", f"Modelled ({unit})", "Lower", "Upper", "Observed")
     show_table(headings, ([kind.replace("_", " "), *rest] for kind, *rest in rows))
     print(table.attrs["answer"])

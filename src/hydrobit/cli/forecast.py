@@ -5,8 +5,7 @@ from typing import Annotated, Unpack
 
 from cyclopts import Parameter
 
-from hydrobit.cli.options import Flag, number
-from hydrobit.records.options import Options
+from hydrobit.cli.options import Flag, UseOptions, number
 
 Files = Annotated[tuple[Path, ...], Parameter(consume_multiple=True, negative=())]
 
@@ -22,10 +21,7 @@ def forecast(
     members: Flag = False,
     from_state: Path | None = None,
     save_state: Path | None = None,
-    flow_unit: str | None = None,
-    report: Path | None = None,
-    force: Flag = False,
-    **options: Unpack[Options],
+    **options: Unpack[UseOptions],
 ) -> None:
     """Forecast the flow from today's stores and the latest observed flows.
 
@@ -49,12 +45,6 @@ def forecast(
         Continue from a state that --save-state wrote. PAST then needs only what has come since.
     save_state
         Write the state to this JSON file, which may be that of --from-state.
-    flow_unit
-        Such as m3/s. By default mm per step.
-    report
-        An HTML file for a page, or a PNG, SVG or PDF file for its figure.
-    force
-        Replace a file that hydrobit did not write, or that was changed since.
     """
     from hydrobit.uses.forecast import forecast
 
@@ -67,10 +57,7 @@ def forecast(
         members=members,
         from_state=from_state,
         save_state=save_state,
-        flow_unit=flow_unit,
         out=out,
-        report=report,
-        force=force,
         **options,
     )
     print(table.attrs["answer"])
@@ -82,10 +69,7 @@ def hindcast(
     *data: Path,
     out: Path,
     leads: str = "1,3,7",
-    flow_unit: str | None = None,
-    report: Path | None = None,
-    force: Flag = False,
-    **options: Unpack[Options],
+    **options: Unpack[UseOptions],
 ) -> None:
     """Replay the past, and score the forecasts at each lead.
 
@@ -99,12 +83,6 @@ def hindcast(
         The CSV file for each lead's forecasts and 90% band.
     leads
         How many steps ahead to forecast, separated by commas.
-    flow_unit
-        Such as m3/s. By default mm per step.
-    report
-        An HTML file for a page, or a PNG, SVG or PDF file for its figure.
-    force
-        Replace a file that hydrobit did not write, or that was changed since.
     """
     from hydrobit.cli.terminal import show_table
     from hydrobit.uses.hindcast import hindcast
@@ -113,10 +91,7 @@ def hindcast(
         result,
         data or None,
         leads=[number(text, "--leads") for text in leads.split(",")],  # type: ignore[misc]
-        flow_unit=flow_unit,
         out=out,
-        report=report,
-        force=force,
         **options,
     )
     rows = ([*row.values()] for row in table.attrs["scores"])

@@ -17,14 +17,28 @@ from hydrobit.runtime.keywords import File, RunOptions
 
 Flag = Annotated[bool, Parameter(negative=())]
 Assignments = Annotated[tuple[str, ...], Parameter(name="--set", negative=())]
-_GROUPS = {
-    Options: "Data",
-    settings.ElementOptions: "Parameters",
-    settings.GivenModelOptions: "Parameters",
-    settings.FitOptions: "Fitting",
-    settings.SearchOptions: "Search",
-    RunOptions: "Running",
-}
+
+
+class _Delivery(TypedDict, total=False):
+    """What every use of a result takes for its table and its page.
+
+    Parameters
+    ----------
+    flow_unit
+        Such as m3/s. By default mm per step, and for extremes mm a day.
+    report
+        An HTML file for a page, or a PNG, SVG or PDF file for its figure.
+    force
+        Replace a file that hydrobit did not write, or that was changed since.
+    """
+
+    flow_unit: str | None
+    report: File | None
+    force: bool
+
+
+class UseOptions(Options, _Delivery):
+    """The options of `forecast`, `hindcast`, `extremes` and `fill`."""
 
 
 class _Example(TypedDict, total=False):
@@ -37,6 +51,18 @@ class _Example(TypedDict, total=False):
     """
 
     example: bool
+
+
+_GROUPS = {
+    Options: "Data",
+    settings.ElementOptions: "Parameters",
+    settings.GivenModelOptions: "Parameters",
+    settings.FitOptions: "Fitting",
+    settings.SearchOptions: "Search",
+    RunOptions: "Running",
+    _Example: "Data",
+}
+_OF_A_USE = {Options: "Data", _Delivery: "Output"}
 
 
 def number(text: str, option: str) -> float:
@@ -115,7 +141,7 @@ def with_options(function: Callable[..., Any]) -> Callable[..., Any]:
     wanted = dict(get_args(parameters.pop().annotation)[0].__annotations__)
     wanted |= _Example.__annotations__ if any(p.name == "files" for p in parameters) else {}
     doc, readers = inspect.getdoc(function) or "", {}
-    for declaration, group in {**_GROUPS, _Example: "Data"}.items():
+    for declaration, group in (_OF_A_USE if "report" in wanted else _GROUPS).items():
         if wanted.keys() & declaration.__annotations__.keys():
             doc += "\n" + str(inspect.getdoc(declaration)).partition("----------\n")[2]
         for name in (n for n in declaration.__annotations__ if n in wanted and n != "progress"):

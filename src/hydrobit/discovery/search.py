@@ -28,8 +28,6 @@ from hydrobit.models.model import Model, parse_model
 from hydrobit.models.named import FAMILIES, RIVALS
 from hydrobit.runtime.runner import SERIAL
 
-LEAD_IN_DAYS = 730
-"""The open search starts its runs this long before calibration."""
 MAX_GENERATIONS = 200
 AS_GOOD_BITS = 1
 """A named model wins unless its description is longer by more than this."""
@@ -106,7 +104,7 @@ def evolved(problem: Problem, settings: Settings, fitter: Fitter, share: float =
 def _open(
     whole: Problem, settings: Settings, fitter: Fitter, effort: Effort, rivals: Sequence[Model] = ()
 ) -> Selection:
-    grammar, problem = grammar_of(whole, settings), whole.with_lead_in(LEAD_IN_DAYS)
+    grammar, problem = grammar_of(whole, settings), whole.with_lead_in()
     lengths = founders.families(problem, grammar)
     problem, fits = founders.fitted(problem, list(lengths), fitter.stage("families"))
     lean = partial(founders.without_idle_processes, problem, grammar)
@@ -195,7 +193,7 @@ def bits_gained(problem: Problem, other: Problem, settings: Settings, fitter: Fi
     lengths = founders.families(problem, grammar_of(problem, settings))
     family = min(lengths, key=lengths.__getitem__)
     before, after = (
-        fitter.stage(name).fit_all(one.with_lead_in(LEAD_IN_DAYS), [family], REFIT)[0].loss
+        fitter.stage(name).fit_all(one.with_lead_in(), [family], REFIT)[0].loss
         for name, one in (("as dated", problem), ("moved", other))
     )
     return problem.count / 2 * math.log2(before / after) if before > 0 and after > 0 else 0

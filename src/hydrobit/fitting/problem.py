@@ -31,6 +31,7 @@ _PLAIN = objective("nse")
 SPELL_DAYS = 18
 """A model's errors persist, so a spell of this length tells about as much as one observation.
 Shorter steps also show the shape of each flood, so an hourly spell lasts 8 days."""
+LEAD_IN_DAYS = 730
 FLOOR_OBSERVATIONS = 3
 FURTHER_SHARES = {"swe": 0.4, "evaporation": 0.4}
 """The weight of 1 - NSE of each further observation, beside the objective for discharge."""
@@ -160,12 +161,12 @@ class Problem:
             space.beliefs[self.prior] = self.prior.over(space)
         return space.beliefs.get(self.prior)
 
-    def with_lead_in(self, days: float) -> "Problem":
-        """The same problem, with the simulation starting at most `days` before it is scored."""
+    def with_lead_in(self) -> "Problem":
+        """The same problem, with the simulation starting at most two years before it is scored."""
         if "glacier" in self.facts:  # Ice never forgets its start.
             return self
         scored = max(len(target.observed.series) for target in self.targets)
-        first = len(self.inputs) - scored - round(days / self.inputs.step_days)
+        first = len(self.inputs) - scored - round(LEAD_IN_DAYS / self.inputs.step_days)
         return (
             replace(self, inputs=self.inputs.part(first, len(self.inputs))) if first > 0 else self
         )

@@ -34,7 +34,6 @@ from hydrobit.scores import objective
 
 YEARS = 10
 """How far back from each catchment's last observation it is fitted."""
-LEAD_IN_DAYS = 730
 ROUNDS = (Budget(8), Budget(4), Budget(3), Budget(3), Budget(3))
 TRIALS = 200
 """The most catchments in which processes are dropped and added, and which count as ungauged."""
@@ -92,7 +91,7 @@ def _problems(found: Catchments, options: Mapping[str, Any]) -> dict[str, Proble
                 np.arange(len(record)) > seen[-1] - YEARS * 365.25 / record.step_days
             )
             problem = Problem.from_record(record, rows, objective(DEFAULT_OBJECTIVE))
-            problems[name] = problem.with_lead_in(LEAD_IN_DAYS).with_prior(LearntPrior(), record)
+            problems[name] = problem.with_lead_in().with_prior(LearntPrior(), record)
         except HydrobitError as error:
             left_out[name] = str(error)
     kinds = {name: (p.inputs.step_days, *sorted(p.inputs.series)) for name, p in problems.items()}

@@ -1,7 +1,7 @@
 """A result's folder."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,17 @@ def write_files(outputs: Outputs, files: Mapping[str, str]) -> None:
     outputs.write({name: files[name] for name in WRITTEN if name in files})
     if outputs.wrote(INTERRUPTED) and outputs.may_write([INTERRUPTED]):
         outputs.remove([INTERRUPTED])
+
+
+def of_another_kind(
+    folder: Path, names: Iterable[str], force: bool, inputs: Iterable[Path | None]
+) -> Outputs:
+    """A folder for these files. It must not be a fit's, where some names would clash."""
+    outputs = Outputs.in_folder(folder, force, inputs)
+    if (folder / "summary.json").exists():
+        raise InputError(f"{folder} holds a fit's result. Choose another --out.")
+    outputs.check(names)
+    return outputs
 
 
 def finished(folder: Path, identity: Mapping[str, Any]) -> bool:

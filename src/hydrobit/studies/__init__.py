@@ -1,1 +1,1 @@
-"""Comparing models, and the experiments of the two papers."""
+"""The experiments of the two papers."""

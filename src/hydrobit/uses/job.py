@@ -86,8 +86,8 @@ class Job:
             found["prior_digest"] = sha256(
                 self.problem.prior.learnt.model_dump_json().encode()
             ).hexdigest()
-            found["place"] = self.record.area, self.record.latitude
         found |= {"model": self.model and str(self.model), "data": self.record.digest}
+        found["place"] = self.record.area, self.record.latitude
         return dict(json_values(found | {"attributes": self.record.attributes}))
 
     def default_folder(self) -> Path:

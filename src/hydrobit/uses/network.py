@@ -16,13 +16,13 @@ from hydrobit.records.formats.folders import links
 from hydrobit.records.options import Options
 from hydrobit.records.reading import overlaid
 from hydrobit.records.variables import numbered
+from hydrobit.results.folder import of_another_kind
 from hydrobit.results.network import INDEX, Network
 from hydrobit.results.pet import with_sound_pet
 from hydrobit.results.result import Result
 from hydrobit.results.weather import weather_for
 from hydrobit.runtime.files import to_csv
 from hydrobit.runtime.keywords import File, Progress, RunOptions, check_keywords, only
-from hydrobit.runtime.outputs import Outputs
 from hydrobit.uses.job import Job, prepare
 
 FILES = ("results.csv", "simulation.csv", "overview.html", INDEX)
@@ -62,13 +62,12 @@ def network(
     gauges = nesting.river({n: known.get("area") for n, (_, known) in listed.items()}, links(path))
     outputs, out = None, options.get("out")
     if out:
-        if Path(out).resolve() == path.resolve().parent or Path(out, "summary.json").exists():
-            raise InputError(f"{out} holds the data or another result. Choose another --out.")
+        if Path(out).resolve() == path.resolve().parent:
+            raise InputError(f"{out} holds the data. Choose another --out.")
         if taken := [name for name in gauges if name.casefold() in FILES]:
             raise InputError(f"The network needs the name {taken[0]} for a file. Rename the gauge.")
         files = (file for files, _ in listed.values() for file in files)
-        outputs = Outputs.in_folder(Path(out), options.get("force", False), [path, *files])
-        outputs.check(FILES)
+        outputs = of_another_kind(Path(out), FILES, options.get("force", False), [path, *files])
 
     given = model and model_of(model, elements=options.get("elements"))
     whole: dict[str, Record] = {}

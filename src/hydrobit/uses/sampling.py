@@ -17,13 +17,12 @@ from hydrobit.fitting.settings import DEFAULT_OBJECTIVE, CommonOptions
 from hydrobit.fitting.space import Space
 from hydrobit.models.source import ModelLike, model_file
 from hydrobit.records.flow_units import FlowUnit
-from hydrobit.results.folder import read_summary
+from hydrobit.results.folder import of_another_kind, read_summary
 from hydrobit.results.result import Result
 from hydrobit.results.weather import Data
 from hydrobit.runtime.checkpoint import Checkpoint
 from hydrobit.runtime.files import to_csv, to_json
 from hydrobit.runtime.keywords import File
-from hydrobit.runtime.outputs import Outputs
 from hydrobit.scores import SCORES, band_scores
 from hydrobit.uncertainty.posterior import Posterior, posterior_of
 from hydrobit.uncertainty.sensitivity import SIGNATURES, Sensitivity, sensitivity_of
@@ -46,10 +45,7 @@ def running(
     if job.settings["ungauged"]:
         raise InputError("--ungauged belongs to discover and batch.")
     out, force, seed = options.get("out"), options.get("force", False), job.settings["seed"]
-    if outputs := Outputs.in_folder(Path(out), force, job.sources) if out else None:
-        if (outputs.folder / "summary.json").exists():
-            raise InputError(f"{out} holds a fit's result. Choose another --out.")
-        outputs.check(names)
+    outputs = of_another_kind(Path(out), names, force, job.sources) if out else None
 
     def save(*contents: str | bytes) -> None:
         if outputs:

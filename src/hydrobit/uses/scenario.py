@@ -18,12 +18,12 @@ from hydrobit.records import Record
 from hydrobit.records.flow_units import FlowUnit
 from hydrobit.records.options import Options
 from hydrobit.records.period import period_span
+from hydrobit.results.folder import of_another_kind
 from hydrobit.results.new_weather import YEAR
 from hydrobit.results.result import Result
 from hydrobit.results.weather import Data
 from hydrobit.runtime.files import to_csv
 from hydrobit.runtime.keywords import File, check_keywords
-from hydrobit.runtime.outputs import Outputs
 from hydrobit.scores import frequency
 from hydrobit.scores.restoration import Curve, restored_floods
 from hydrobit.scores.years import first_month
@@ -107,11 +107,7 @@ def scenario(
         raise InputError("Give either --weather, or --warming and --rain.")
     if weather is None and (baseline or future):
         raise InputError("--baseline and --future are periods of --weather, which is not given.")
-    outputs = Outputs.in_folder(Path(out), force, files_of(result, weather)) if out else None
-    if outputs:
-        if (outputs.folder / "summary.json").exists():
-            raise InputError(f"{out} holds a result. Choose another --out.")
-        outputs.check(FILES)
+    outputs = of_another_kind(Path(out), FILES, force, files_of(result, weather)) if out else None
     result = opened(result)
     if "upstream" in inputs_read(result):
         raise InputError(
