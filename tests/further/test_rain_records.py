@@ -111,7 +111,7 @@ def test_the_search_uses_a_daily_range_and_later_weather_may_lack_it(river):
     truth = "evaporation(range, factor=1, clearness=0.8, usual_range=10) > soil > store"
     values = {name: p.typical for name, p in hb.model("soil > store").definitions.items()}
     data["discharge"] = hb.simulate(truth, data, values)
-    found = hb.discover(data, effort="quick")
+    found = hb.discover(data)
     assert found.parameters["evaporation_clearness"] == pytest.approx(0.8, abs=0.15)
     with pytest.warns(hb.HydrobitWarning, match="usual daily range"):
         plain = hb.simulate(found, river.data)

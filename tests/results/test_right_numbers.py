@@ -118,7 +118,8 @@ def test_the_baseline_never_knows_its_own_year(river):
     assert short.scores["calibration"]["baseline"]["code_length"] > 1
     flows = river.discharge["1981":"1982"]
     expected = flows["1982-05-31":"1982-06-30"].mean()
-    assert calendar_mean(flows)[flows.index.get_loc("1981-06-15")] == pytest.approx(expected)
+    means = calendar_mean(flows.to_numpy(), flows.index.to_numpy())
+    assert means[flows.index.get_loc("1981-06-15")] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("name", ["hbv", "gr4j"])

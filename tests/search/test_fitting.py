@@ -7,9 +7,10 @@ import pytest
 from scipy.stats import multivariate_normal
 
 import hydrobit as hb
-from hydrobit.discovery.members import herded, of_each_family
+from hydrobit.discovery.members import diversified, herded, of_each_family, projected
 from hydrobit.fitting.effort import CONVERGE
 from hydrobit.fitting.error_weights import FLOOR, WINDOW_DAYS, with_error_weights
+from hydrobit.fitting.fitter import Fitter
 from hydrobit.fitting.local_search import fit
 from hydrobit.fitting.prior import Gaussian
 from hydrobit.fitting.problem import Candidate, Target
@@ -78,6 +79,32 @@ def test_the_ensemble_takes_the_best_of_each_family(river):
     losses = 0.1, 0.1, 0.1, 0.5
     ranking = [Candidate(hb.model(t), loss, 1, 0, 5) for t, loss in zip(texts, losses, strict=True)]
     assert of_each_family(problem, ranking) == [(0.5, ranking[0]), (0.5, ranking[2])]
+
+
+def scaled_rain(river, *factors):
+    """A problem in which only a factor on the flow is free, and members with these factors."""
+    models = [hb.model(f"precipitation(factor={f}) > slow(rate=0.1)") for f in factors]
+    noisy = synthetic(river, models[0].with_parameters({"precipitation_factor": 1}), 0.4)
+    options = {"calibration": ":", "fixed": {"slow_rate": 0.1}}
+    return prepare(models[0], noisy, options).problem, models
+
+
+def test_the_leader_is_fitted_to_the_ensembles_flow_unless_it_is_nearly_true(river):
+    problem, (leader, other, far) = scaled_rain(river, 0.9, 1.3, 2)
+    found = projected(problem, [(0.75, leader), (0.25, other)], Fitter(0))
+    assert found.parameters["precipitation_factor"] == pytest.approx(1, abs=1e-3)
+    assert projected(problem, [(0.1, leader), (0.9, far)], Fitter(0)) == leader
+
+
+def test_every_second_member_is_a_weighted_least_squares_fit(river):
+    problem, models = scaled_rain(river, 0.8, 1.2, 1)
+    members = diversified(problem, [(1 / 3, model) for model in models], Fitter(0))
+    assert [model for _, model in members[::2]] == models[::2]
+    flow, observed = problem.mean_flow([(1, models[2])]), problem.observed.values
+    spells = with_error_weights(problem, models).targets[0].weights["identity"]
+    weights = spells / (flow / flow.mean() + 0.2)
+    expected = np.sum(weights * flow * observed) / np.sum(weights * flow**2)
+    assert members[1][1].parameters["precipitation_factor"] == pytest.approx(expected, rel=1e-3)
 
 
 def test_near_twins_share_one_weight_in_the_ensemble(river):

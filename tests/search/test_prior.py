@@ -98,7 +98,8 @@ def test_a_region_teaches_its_own_prior(weather, command, tmp_path, river):
         flow = hb.simulate(
             "late(share=0.95) > GR4J", record, {"x1": 200, "x2": 0, "x3": 20, "x4": 0.6}
         )
-        record.data.assign(discharge=flow).to_csv(tmp_path / "region" / f"r{seed}.csv")
+        ends = {"tmin": record.temperature - 4, "tmax": record.temperature + 4} if seed else {}
+        record.data.assign(discharge=flow, **ends).to_csv(tmp_path / "region" / f"r{seed}.csv")
     (tmp_path / "region" / "bad.csv").write_text("date,P\n2001-01-01,1\n")
     done = command(
         "learn", tmp_path / "region", "--out", prior := tmp_path / "prior.json", "--workers", 1

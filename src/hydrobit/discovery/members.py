@@ -1,17 +1,26 @@
 """A small ensemble that stands for all the good structures of a search."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
 from hydrobit.discovery.selection import description_bits
+from hydrobit.fitting.effort import BRIEF, HEAT
+from hydrobit.fitting.error_weights import with_error_weights
+from hydrobit.fitting.fitter import Fitter
 from hydrobit.fitting.problem import Candidate, Problem
 from hydrobit.models.model import Model
 from hydrobit.runtime.runner import Runner
+from hydrobit.scores import Observed, objective
 
-TEMPERING = 0.06
+Members = list[tuple[float, Model]]
+
+TEMPERING = 0.1
 """A family keeps half the weight if it is this many bits behind for each observation."""
 LEAST_WEIGHT = 0.2
+NEARLY_TRUE = 2
+"""A leader whose squared error is this many times smaller than the ensemble's is left as it is."""
 TOLERANCE = 0.15
 """A loss this share above the best leaves a structure 1/e of the best one's weight."""
 ALIKE = 0.05
@@ -36,6 +45,38 @@ def of_each_family(problem: Problem, ranking: list[Candidate]) -> list[tuple[flo
     kept = [i for i, weight in enumerate(weights) if weight >= LEAST_WEIGHT or not i]
     members = [(float(weights[i] / weights[kept].sum()), candidates[i]) for i in kept]
     return members if len(members) > 1 else []
+
+
+def diversified(problem: Problem, members: Members, fitter: Fitter) -> Members:
+    """Every second member is refitted by least squares, with errors that grow with the flow.
+
+    No one account of the errors is right, and fits under two of them err in different ways.
+    """
+    weights, models = [weight for weight, _ in members], [model for _, model in members]
+    other = with_error_weights(replace(problem, objective=objective("nse")), models, by_flow=True)
+    if other.targets[0].weights:
+        models[1::2] = [fit.model for fit in fitter.fit_all(other, models[1::2], BRIEF)]
+    return list(zip(weights, models, strict=True))
+
+
+def projected(problem: Problem, members: Members, fitter: Fitter) -> Model:
+    """The first member, refitted to the mean flow of all in place of the observed one.
+
+    This is projection predictive inference (Piironen and Vehtari, 2017). The mean holds less of
+    the calibration years' noise, so one readable model gets much of the ensemble's skill.
+    """
+    (discharge, *others), leader, mean = problem.targets, members[0][1], problem.mean_flow(members)
+    own, theirs = (
+        np.square(flow - discharge.observed.values).sum()
+        for flow in (problem.mean_flow(members[:1]), mean)
+    )
+    if theirs > NEARLY_TRUE * own:
+        return leader
+    flows = discharge.observed.series.copy()
+    flows[discharge.observed.known] = mean
+    smooth = replace(discharge, observed=Observed(flows, problem.inputs.step_days))
+    (fit,) = fitter.fit_all(replace(problem, targets=(smooth, *others)), [leader], HEAT)
+    return fit.model
 
 
 def herded(

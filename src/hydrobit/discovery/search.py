@@ -9,7 +9,7 @@ from typing import cast
 from hydrobit.discovery import founders
 from hydrobit.discovery.evolution import StructureSearch, evolve
 from hydrobit.discovery.grammar import Grammar
-from hydrobit.discovery.members import herded, of_each_family
+from hydrobit.discovery.members import diversified, herded, of_each_family, projected
 from hydrobit.discovery.moves import reductions
 from hydrobit.discovery.open_search import OpenSearch
 from hydrobit.discovery.paper.function_set import SuperflexLibrary
@@ -22,7 +22,7 @@ from hydrobit.fitting.effort import EFFORTS, POLISH, REFIT, Budget, Effort
 from hydrobit.fitting.fitter import Fitter
 from hydrobit.fitting.local_search import fit
 from hydrobit.fitting.problem import Candidate, Problem
-from hydrobit.fitting.settings import Settings
+from hydrobit.fitting.settings import DEFAULT_OBJECTIVE, Settings
 from hydrobit.models.element import Element, Option
 from hydrobit.models.model import Model, parse_model
 from hydrobit.models.named import FAMILIES, RIVALS
@@ -199,6 +199,17 @@ def bits_gained(problem: Problem, other: Problem, settings: Settings, fitter: Fi
     return problem.count / 2 * math.log2(before / after) if before > 0 and after > 0 else 0
 
 
+def _refine(chosen: Selection, settings: Settings, fitter: Fitter) -> None:
+    """Give up some of the fit in calibration for skill on unseen years. A named model that has
+    won stays as it is, and so does one that must be no worse than the user's start."""
+    if EFFORTS[settings["effort"]].diversifies:
+        chosen.members = diversified(chosen.problem, chosen.members, fitter.stage("members"))
+    weight, leader = chosen.members[0]
+    if leader.structure not in chosen.rivals and not _starts(settings):
+        chosen.projection = projected(chosen.problem, chosen.members, fitter.stage("projection"))
+        chosen.members[0] = weight, chosen.projection
+
+
 def search(problem: Problem, settings: Settings, fitter: Fitter) -> Selection:
     """The chosen model, with its ensemble and the evidence for its processes."""
     is_open = settings["library"] == "open"
@@ -211,6 +222,8 @@ def search(problem: Problem, settings: Settings, fitter: Fitter) -> Selection:
         else herded(whole, chosen.ranking, fitter.runner)
     )
     chosen.members = [(weight, candidate.model) for weight, candidate in drawn]
+    if whole.prior and chosen.members and settings["objective"] == DEFAULT_OBJECTIVE:
+        _refine(chosen, settings, fitter)
     if best.model.conserves_water:
         less = [
             (n, m) for n, m in reductions(best.model) if m.chain and whole.inputs.suffice_for(m)

@@ -14,9 +14,9 @@ from hydrobit.models.tree import walk
 
 ARITHMETIC_BITS = 16
 """The price of each term that breaks the water balance."""
-EDIT_BITS = 2
+EDIT_BITS = 3
 """The price of each process by which a structure differs from its founder. Of the many edits that
-a search tries, some gain a bit or two by chance, and those lose skill on unseen years. It guards
+a search tries, some gain a few bits by chance, and those lose skill on unseen years. It guards
 the choice, and is left out of the evidence for one process."""
 TIE_BITS = 0.05
 """The price of each parameter under a prior, so that a tie goes to the simpler model."""
@@ -31,6 +31,8 @@ class Selection:
     ranking: list[Candidate]
     """One fit of each structure, the chosen one first."""
     members: list[tuple[float, Model]] = field(default_factory=list)
+    projection: Model | None = None
+    """The chosen structure as fitted to the members' mean flow. It then stands for that fit."""
     without: list[tuple[str, Candidate]] = field(default_factory=list)
     """The chosen model refitted without each of its processes."""
     found: list[Candidate] = field(default_factory=list)

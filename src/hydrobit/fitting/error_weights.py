@@ -15,10 +15,13 @@ from hydrobit.models.model import Model
 WINDOW_DAYS = 135
 FLOOR = 1.0
 """A share of the mean error variance that every step is assumed to have."""
+LEAST_FLOW = 0.2
+"""Errors grow no smaller below about this share of the mean flow."""
 
 
-def with_error_weights(problem: Problem, pilots: list[Model]) -> Problem:
-    """The problem with weights from the errors of the pilots' mean flow.
+def with_error_weights(problem: Problem, pilots: list[Model], *, by_flow: bool = False) -> Problem:
+    """The problem with weights from the errors of the pilots' mean flow. `by_flow` also takes
+    the errors' variance to grow in proportion to that flow.
 
     Only sums of squares can be weighted. Steps under a day are left alone too: they resolve the
     floods, and weighting those down cost skill on unseen years.
@@ -26,9 +29,7 @@ def with_error_weights(problem: Problem, pilots: list[Model]) -> Problem:
     observed, squares = problem.observed, problem.objective.squares
     if not squares or problem.inputs.step_days < 1:
         return problem
-    flow = np.mean(
-        [problem.pair_of(pilot).simulated[:, 0] for pilot in pilots], axis=0, dtype=float
-    )
+    flow = problem.mean_flow([(1, pilot) for pilot in pilots])
     half = WINDOW_DAYS // 2
     steps = np.arange(observed.n)
     first, last = (steps - half).clip(0), (steps + half + 1).clip(max=observed.n)
@@ -38,6 +39,7 @@ def with_error_weights(problem: Problem, pilots: list[Model]) -> Problem:
         errors = np.square(errors) + 1e-30
         sums = np.concatenate([[0], errors.cumsum()])
         inverse = 1 / ((sums[last] - sums[first]) / (last - first) / errors.mean() + FLOOR)
+        inverse /= flow / (flow.mean() or 1) + LEAST_FLOW if by_flow else 1
         # Scaled so that the pilots' weighted loss equals their plain one.
         weights[kind] = inverse * errors.mean() / (inverse * errors).mean()
     discharge, *others = problem.targets

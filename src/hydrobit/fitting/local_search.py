@@ -181,11 +181,11 @@ def _sides(each: int, size: int) -> tuple[Array, Array]:
 
 
 @lru_cache(maxsize=256)
-def _differences(count: int, each: int, size: int) -> Array:
-    """A product with this matrix keeps each start's own row, and takes the differences."""
+def _differences(each: int, size: int) -> Array:
+    """A product with this matrix keeps a start's own row, and takes the differences."""
     (ahead, behind), one = _sides(each, size), np.zeros((size + 1, each), np.float32)
     one[ahead, ahead], one[ahead, behind], one[0, 0] = 1, -1, 1
-    return np.kron(np.eye(count, dtype=np.float32), one)
+    return one
 
 
 @np.errstate(all="ignore")
@@ -195,15 +195,14 @@ def _expand(problem: Problem, pairs: Sequence[Pair], probes: Array) -> list[Arra
     (count, each, size), goal = probes.shape, problem.objective
     ahead, behind = _sides(each, size)
     widths = np.diagonal(probes[:, ahead] - probes[:, behind], axis1=1, axis2=2)
-    differences = _differences(count, each, size)
+    differences = _differences(each, size)
     products = np.zeros((count, size + 1, size + 1))
     for number, kind, observed, weights in problem.squares:
         flows = pairs[number].observed.transformed(kind, pairs[number].simulated)
         # Time runs along the rows here, where NumPy broadcasts quickly.
-        rows = (differences @ flows.T).reshape(count, size + 1, -1)
+        rows = differences @ flows.T.reshape(count, each, -1)
         rows[:, 0] -= observed
-        rows *= np.sqrt(weights)
-        products += rows @ rows.mT
+        products += (rows * weights) @ rows.mT
     scale = 2 / (products[:, :1, 0] + problem.floor) / widths
     curvature = products[:, 1:, 1:] * scale[:, None] / widths[:, :, None]
     gradient, exact_part = products[:, 0, 1:] * scale, np.zeros_like(curvature)

@@ -190,6 +190,11 @@ class Problem:
         sets = np.array([list(model.parameters.values())])
         return Pair(self.observed, self.simulate(model, sets)[0])
 
+    def mean_flow(self, members: Sequence[tuple[float, Model]]) -> Array:
+        """The weighted mean of fitted models' discharge, in the rows that are observed."""
+        flows = [self.pair_of(model).simulated[:, 0].astype(float) for _, model in members]
+        return np.asarray(np.average(flows, 0, [weight for weight, _ in members]))
+
     @lazy
     def squares(self) -> list[Square]:
         """The objective, or else its surrogate, as sums of squares."""

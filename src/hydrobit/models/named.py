@@ -35,8 +35,9 @@ RIVALS = ("GR4J", "GR4J_snow", "HBV", "HBV_rain", "HYMOD", "HYMOD_snow", "M04")
 
 _SNOW = "snow(bands, radiation, cover, rain, mixed)"
 FAMILIES = (
-    f"late > precipitation(intensity) > evaporation(overcast) > {_SNOW}"
-    " > layers(frost)[divide[direct, store] > cascade, groundwater(power)] > riverbank",
+    "late > precipitation(intensity) > evaporation(overcast)"
+    " > snow(bands, radiation, cover, inertia, retention, mixed) > divide[direct,"
+    " soil(intensity, percolation)[store(threshold), groundwater(power, evaporating)]] > cascade",
     f"late > precipitation(intensity, seasonal) > evaporation(leaves) > {_SNOW}"
     " > soil(intensity, percolation)[divide[cascade, store], groundwater(power, evaporating)]",
     "late > precipitation(intensity) > evaporation(seasonal)"

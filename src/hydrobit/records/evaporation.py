@@ -8,6 +8,7 @@ import pandas as pd
 from hydrobit.errors import InputError
 from hydrobit.records.axis import Axis
 from hydrobit.records.formats.table import Floats, Table
+from hydrobit.records.period import day_of_common_year
 from hydrobit.records.units import DAY, MONTH, parse_unit
 
 
@@ -54,8 +55,7 @@ def seasonal(table: Table, axis: Axis) -> Floats:
         means = means / np.array([31, 28.25, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
     means = means * (unit.factor if unit else 1)
     dates = axis.index()
-    # The table has no 29 February, so that day repeats the 28th.
-    day = np.asarray(dates.day_of_year - 1 - (dates.is_leap_year & (dates.day_of_year > 59)))
+    day = day_of_common_year(dates.to_numpy())
     if len(means) == 12:
         daily = np.interp(day + 0.5, (np.arange(12) + 0.5) * 365 / 12, means, period=365)
     elif len(means) in (365, 366):

@@ -1,8 +1,11 @@
-"""Periods as users type them."""
+"""Periods as users type them, and days of the year."""
 
 import re
+from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from hydrobit.errors import InputError
 
@@ -24,3 +27,11 @@ def period_span(text: str, option: str) -> tuple[int, int]:
             f"{option} {text!r} is no period. Write it like 2000-01-01:2008-12-31."
         ) from None
     return first, last + 1
+
+
+def day_of_common_year(dates: NDArray[Any]) -> NDArray[np.int64]:
+    """From 0 to 364, where 29 February counts as the 28th."""
+    years = dates.astype("M8[Y]")
+    day = (dates.astype("M8[D]") - years).astype(np.int64)
+    leap = (years + 1).astype("M8[D]") - years == np.timedelta64(366, "D")
+    return np.asarray(day - (leap & (day >= 59)))

@@ -28,8 +28,6 @@ def covered(rain: pd.DataFrame, by: Mapping[str, float]) -> pd.DataFrame:
 def measured(record: Record) -> pd.DataFrame:
     """The rain records with their gaps."""
     names = series_of("precipitation", record.data)
-    if not record.covered:
-        return record.data[names]
     gaps = {name: record.dates.isin(record.covered.get(name, ())) for name in names}
     return record.data[names].mask(pd.DataFrame(gaps, record.dates))
 

@@ -25,6 +25,7 @@ from hydrobit.models.named import FAMILIES
 from hydrobit.records.formats.folders import Catchments
 from hydrobit.records.options import Options
 from hydrobit.records.reading import overlaid
+from hydrobit.records.variables import variable
 from hydrobit.regional import estimation, tasks
 from hydrobit.runtime import pools
 from hydrobit.runtime.keywords import File, Progress, check_keywords, only
@@ -94,7 +95,10 @@ def _problems(found: Catchments, options: Mapping[str, Any]) -> dict[str, Proble
             problems[name] = problem.with_lead_in().with_prior(LearntPrior(), record)
         except HydrobitError as error:
             left_out[name] = str(error)
-    kinds = {name: (p.inputs.step_days, *sorted(p.inputs.series)) for name, p in problems.items()}
+    kinds = {
+        name: (p.inputs.step_days, *sorted(n for n in p.inputs.series if not variable(n).spare))
+        for name, p in problems.items()
+    }
     for usual, _ in Counter(kinds.values()).most_common(1):
         left_out |= {
             n: "Its step or its series differ from the others'."

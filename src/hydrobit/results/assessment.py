@@ -1,5 +1,6 @@
 """From a finished search to its result. Only here is the validation discharge read."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -25,7 +26,7 @@ from hydrobit.models.model import Model
 from hydrobit.models.wiring import wire
 from hydrobit.records import Record, rain_records
 from hydrobit.records.record import PET_FORMULAS
-from hydrobit.records.variables import VARIABLES, variable
+from hydrobit.records.variables import VARIABLES, series_of, variable
 from hydrobit.results import further
 from hydrobit.results.checks import cautions
 from hydrobit.results.ensemble import Ensemble
@@ -43,16 +44,19 @@ BRIEF = ("nse", "kge", "log_nse")
 def allowance(count: float) -> float:
     """How much wider the band is than in calibration. A model's errors grow on unseen years, and
     more so the fewer independent observations it was fitted to."""
-    return 1.03 + 8 / count
+    return 1.03 + 12 / count
 
 
 def assess(record: Record, periods: Periods, chosen: Selection, fitter: Fitter) -> Result:
     best, problem = chosen.ranking[0], chosen.problem
+    best = replace(best, model=chosen.projection or best.model)
     model, observed = best.model, record.data["discharge"].to_numpy(float)
     masks = _observed_periods(record, periods)
     whole = run(model, record, parameter_sets(model))
     ensemble = ensemble_of(record, model, chosen.members, periods.calibration)
-    baseline = calendar_mean(record.data["discharge"].where(periods.calibration))
+    baseline = calendar_mean(
+        np.where(periods.calibration, observed, np.nan), record.dates.to_numpy()
+    )
     flows = {"simulated": whole.flow.to_numpy(), "baseline": baseline}
     flows["ensemble"] = ensemble.mean(record) if chosen.members else flows["simulated"]
     fitted_to = observed[rows := periods.calibration]
@@ -66,14 +70,13 @@ def assess(record: Record, periods: Periods, chosen: Selection, fitter: Fitter) 
         replace(c, model=chosen.rivals.get(c.model.structure, c.model)) for c in chosen.ranking
     ]
     listed = [best, *rivals[1:]]
-    candidates = _table(record, masks, listed, problem, fitter.runner)
-    weights = pd.Series(
-        [w for w, _ in chosen.members], [m.structure for _, m in chosen.members], float
-    )
-    candidates["ensemble_weight"] = (
-        candidates["structure"].map(weights.groupby(level=0).sum()).fillna(0)
-    )
-    candidates["model"] = [str(candidate.model) for candidate in listed]
+    table = _table(record, masks, listed, problem, fitter.runner)
+    weights: dict[str, float] = defaultdict(float)
+    for weight, member in chosen.members:
+        weights[member.structure] += weight
+    table["ensemble_weight"] = [weights[structure] for structure in table["structure"]]
+    table["model"] = [str(candidate.model) for candidate in listed]
+    candidates = pd.DataFrame(table)
 
     fitted, spans = (
         scores["calibration"]["simulated"],
@@ -115,8 +118,8 @@ def ensemble_of(
     record: Record, model: Model, members: list[tuple[float, Model]], seen: Array
 ) -> Ensemble:
     """Still without its band."""
-    origins, rain = record.origins, rain_records.measured(record)
-    ratios = rain_records.ratios(rain) if rain.shape[1] > 1 else {}
+    origins, several = record.origins, len(series_of("precipitation", record.data)) > 1
+    ratios = rain_records.ratios(rain_records.measured(record)) if several else {}
     formulas = {origin: word for word, origin in PET_FORMULAS.items()}
     source = formulas.get(origins["pet"].column, "given") if "pet" in origins else None
     columns = {
@@ -137,9 +140,8 @@ def simulation_of(
 
 def _observed_periods(record: Record, periods: Periods) -> dict[str, Array]:
     flows = record.discharge
-    return {
-        n: mask for n, mask in periods.masks.items() if flows is not None and flows[mask].count()
-    }
+    known = False if flows is None else ~np.isnan(flows.to_numpy())
+    return {name: mask for name, mask in periods.masks.items() if (mask & known).any()}
 
 
 def scored(
@@ -185,7 +187,7 @@ def described(
 
 def _extremes(record: Record, calibration: Array) -> dict[str, float]:
     seen = {"step_seconds": record.step.total_seconds()}
-    for name, values in record.data[calibration].items():
+    for name, values in zip(record.data, record.data.to_numpy(float)[calibration].T, strict=True):
         if not variable(str(name)).is_observation:
             seen |= {f"{name}_least": float(values.min()), f"{name}_most": float(values.max())}
     return seen
@@ -197,13 +199,14 @@ def _table(
     candidates: list[Candidate],
     problem: Problem,
     runner: Runner,
-) -> pd.DataFrame:
-    """Each candidate's scores in double precision, with its size and cost."""
+) -> dict[str, Any]:
+    """Columns of each candidate's scores in double precision, with its size and cost."""
+    bits = description_bits(problem, candidates)
     inputs, discharge = inputs_of(record), record.data["discharge"].to_numpy(float)
     observed = {name: Observed(discharge[mask], record.step_days) for name, mask in masks.items()}
 
-    def row(candidate: Candidate) -> dict[str, Any]:
-        model = candidate.model
+    def row(number: int) -> dict[str, Any]:
+        model = (candidate := candidates[number]).model
         # A lone model's detailed kernels are compiled already.
         outputs = tuple(wire(model).outputs) if len(candidates) == 1 else ("discharge",)
         flow = compiled(model, 1).run(parameter_sets(model), inputs, outputs=outputs).discharge
@@ -213,16 +216,16 @@ def _table(
             "name": problem.name_of(model),
             "parameters": candidate.size,
             "loss": candidate.loss,
+            "excess_bits": bits[number] - bits[0],
             **{f"{p}_{name}": SCORES[name](pair)[0] for p, pair in pairs.items() for name in BRIEF},
             "size_bits": size_bits(model),
             **step_cost(model, record.step_days),
         }
 
-    table = pd.DataFrame(runner.map(row, candidates))
-    bits = np.array(description_bits(problem, candidates))
-    table.insert(4, "excess_bits", bits - bits[0])
-    table["on_front"] = non_dominated(table[["loss", "size_bits", "operations"]].to_numpy(float))
-    return table
+    rows = runner.map(row, range(len(candidates)))
+    table = {name: [one[name] for one in rows] for name in rows[0]}
+    costs = np.transpose([table[name] for name in ("loss", "size_bits", "operations")])
+    return table | {"on_front": non_dominated(costs)}
 
 
 def _evidence(
@@ -237,7 +240,7 @@ def _evidence(
     rows = pd.DataFrame({"process": [name for name, _ in chosen.without]})
     rows["bits"] = bits[1:] - bits[0]
     for period in masks:
-        skill = table[f"{period}_nse"].to_numpy()
+        skill = np.array(table[f"{period}_nse"])
         rows[f"{period}_nse_lost"] = skill[0] - skill[1:]
     rows["supported"] = rows["bits"] > 0
     rows = rows.sort_values("bits", kind="stable").drop_duplicates("process")[::-1]

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -46,9 +46,8 @@ def catchments(path: str | Path, forcing: str | None = None) -> Catchments:
     found = _in_folder(path, forcing) if path.is_dir() else _in_manifest(path)
     if not found:
         raise InputError(f"{path} holds no catchment's files. Give a folder of tables.")
-    facts = cache(attribute_table)
     return {
-        name: (with_companions(files), side_facts(files[0], facts) | options)
+        name: (with_companions(files), side_facts(files[0]) | options)
         for name, (files, options) in sorted(found.items())
     }
 
@@ -227,11 +226,17 @@ def links(path: Path) -> dict[str, tuple[str, float | None]]:
 
 def attribute_table(path: Path) -> dict[str, dict[str, Any]]:
     """The options that a table gives for each of its gauges."""
+    return _attribute_table(path, path.read_bytes() if path.is_file() else b"")
+
+
+@lru_cache(maxsize=16)
+def _attribute_table(path: Path, _content: bytes) -> dict[str, dict[str, Any]]:
+    """Every catchment of a batch asks for the same table."""
     table, gauges = _list(path, "gauge_id", "id", "name")
     return dict(zip(gauges.text(), _facts(table), strict=True))
 
 
-def side_facts(path: Path, attributes: Any = attribute_table) -> dict[str, Any]:
+def side_facts(path: Path) -> dict[str, Any]:
     """Area, latitude and heights from the tables that a data set keeps near its series."""
     if match := _CAMELS.match(path.name):
         gauge = match[1]
@@ -245,7 +250,7 @@ def side_facts(path: Path, attributes: Any = attribute_table) -> dict[str, Any]:
         return {}
     for folder in path.absolute().parents[:4]:
         for file in (file for pattern in patterns for file in folder.glob(pattern)):
-            if facts := attributes(file).get(gauge):
+            if facts := attribute_table(file).get(gauge):
                 return _with_glacier(dict(facts), file, gauge)
     return {}
 
