@@ -81,6 +81,16 @@ def test_the_ensemble_takes_the_best_of_each_family(river):
     assert of_each_family(problem, ranking) == [(0.5, ranking[0]), (0.5, ranking[2])]
 
 
+def test_sets_with_long_lags_run_apart_with_the_same_flows(river):
+    model = hb.model("lag")
+    problem, times = (
+        prepare(model, river, {}).problem,
+        np.array([[2, 300, 5, 1, 70, 3, 4, 2, 6.0]]).T,
+    )
+    alone = [problem.simulate(model, one[None])[0] for one in times]
+    np.testing.assert_array_equal(problem.simulate(model, times)[0], np.hstack(alone))
+
+
 def scaled_rain(river, *factors):
     """A problem in which only a factor on the flow is free, and members with these factors."""
     models = [hb.model(f"precipitation(factor={f}) > slow(rate=0.1)") for f in factors]

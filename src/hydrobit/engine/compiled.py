@@ -140,6 +140,13 @@ class CompiledModel:
             found.append(total)
         return found
 
+    def lag_steps(self, parameters: Array, step_days: float) -> Array:
+        """About how many steps all of each set's unit hydrographs last together."""
+        spans = np.zeros(parameters.shape[1])
+        for column, lag in self._lags.values():
+            spans[column] += lag.span / step_days
+        return np.asarray(parameters @ spans)
+
     def _taps(self, parameters: Array, inputs: Inputs, state: State | None) -> tuple[int, ...]:
         """The steps that each lag's longest unit hydrograph lasts, or its saved one."""
         longest = parameters.max(axis=0).tolist() if self._lags else []

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 LANES = 32
 """Sets in a block: enough for the derivatives of a large model in one run."""
+LONG_LAG = 64
+"""In steps."""
 SURROGATE_OBJECTIVE = objective("nse=0.5,sqrt_nse=0.5")
 """Leads the way for objectives that are not sums of squares."""
 _PLAIN = objective("nse")
@@ -171,10 +173,21 @@ class Problem:
             replace(self, inputs=self.inputs.part(first, len(self.inputs))) if first > 0 else self
         )
 
-    def simulate(self, model: Model, sets: Array) -> list[Array]:
+    def simulate(self, model: Model, sets: Array, lanes: int = LANES) -> list[Array]:
         """For each target, the scored rows [time, set] in single precision."""
         stop_if_abandoned()
-        engine = compiled(model, LANES * (1 + (len(sets) > LANES)), self.inputs.least_precision)
+        engine = compiled(model, lanes * (1 + (len(sets) > lanes)), self.inputs.least_precision)
+        # Every lane works through the longest lag, so a few very long ones run apart.
+        steps = engine.lag_steps(sets, self.inputs.step_days)
+        if 0 < (long := steps > max(LONG_LAG, steps.max() / 4)).sum() <= len(sets) / 3:
+            blocks = self.simulate(
+                model, np.where(long[:, None], sets[steps.argmin()], sets), lanes
+            )
+            for block, apart in zip(
+                blocks, self.simulate(model, sets[long], LANES // 2), strict=True
+            ):
+                block[:, long] = apart
+            return blocks
         totals = engine.totals([target.output for target in self.targets], sets, self.inputs)
         return [
             total[-len(target.observed.series) :].astype(np.float32, copy=False)

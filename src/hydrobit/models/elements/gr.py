@@ -35,7 +35,9 @@ PRODUCTION = Element(
     },
     updates={"storage": "kept"},
     losses=("evaporation",),
-    parameters={"x1": Parameter("Production capacity", "mm", 10, 5000, 350, log=True)},
+    parameters={
+        "x1": Parameter("Production capacity", "mm", 10, 20_000, 350, log=True, spread=0.2)
+    },
     processes=("interception", "soil"),
     prefixed=False,
     searched=False,
@@ -64,9 +66,9 @@ ROUTING = Element(
     updates={"storage": "kept"},
     gains=("exchange",),
     parameters={
-        "x2": Parameter("Groundwater exchange", "mm/d", -15, 10, -1, spread=0.08),
-        "x3": Parameter("Routing capacity", "mm", 1, 2000, 40, log=True),
-        "x4": Parameter("Base of the unit hydrograph", "d", 0.04, 12, 1.5, log=True, most=366),
+        "x2": Parameter("Groundwater exchange", "mm/d", -25, 15, -1, spread=0.05),
+        "x3": Parameter("Routing capacity", "mm", 0.3, 5000, 40, log=True, spread=0.2),
+        "x4": Parameter("Base of the unit hydrograph", "d", 0.04, 20, 1.5, log=True, most=366),
     },
     processes=("exchange", "lag", "store"),
     prefixed=False,
@@ -121,7 +123,7 @@ GR6J_ROUTING = replace(
     updates={**ROUTING.updates, "level": "raised - drained"},
     parameters={
         **ROUTING.parameters,
-        "x2": Parameter("Groundwater exchange", "mm/d", -8, 8, -0.3, spread=0.08),
+        "x2": Parameter("Groundwater exchange", "mm/d", -15, 15, -0.3, spread=0.045),
         **_THRESHOLD,
         "x6": Parameter("Scale of the exponential store", "mm", 0.05, 500, 8, log=True),
     },
