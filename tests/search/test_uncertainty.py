@@ -58,7 +58,7 @@ def test_default_glue_stays_near_the_best_fit_of_a_large_model(river):
 def test_wandering_chains_give_the_sets_that_random_draws_give(river):
     options = {"threshold": 0.55, "bounds": {"x2": (-4, 2)}, "effort": "standard"}
     walked = hb.glue("GR4J", river, samples=100, **options)
-    drawn = hb.glue("GR4J", river, samples=60_000, likelihood="nse", **options)
+    drawn = hb.glue("GR4J", river, samples=300_000, likelihood="nse", **options)
     columns = ["scaled_lower", "scaled_median", "scaled_upper"]
     np.testing.assert_allclose(walked.parameters[columns], drawn.parameters[columns], atol=0.08)
     np.testing.assert_allclose(walked.band["median"], drawn.band["median"], rtol=0.1)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from hydrobit.discovery.selection import description_bits
-from hydrobit.fitting.effort import BRIEF, HEAT
+from hydrobit.fitting.effort import BRIEF, PROJECTION
 from hydrobit.fitting.error_weights import with_error_weights
 from hydrobit.fitting.fitter import Fitter
 from hydrobit.fitting.problem import Candidate, Problem
@@ -75,7 +75,7 @@ def projected(problem: Problem, members: Members, fitter: Fitter) -> Model:
     flows = discharge.observed.series.copy()
     flows[discharge.observed.known] = mean
     smooth = replace(discharge, observed=Observed(flows, problem.inputs.step_days))
-    (fit,) = fitter.fit_all(replace(problem, targets=(smooth, *others)), [leader], HEAT)
+    (fit,) = fitter.fit_all(replace(problem, targets=(smooth, *others)), [leader], PROJECTION)
     return fit.model
 
 

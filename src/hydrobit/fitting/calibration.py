@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from hydrobit.engine.inputs import Array
-from hydrobit.fitting.effort import CONVERGE, HEAT, Effort
+from hydrobit.fitting.effort import CONVERGE, Budget, Effort
 from hydrobit.fitting.fitter import Fitter
 from hydrobit.fitting.local_search import descend, fit, improve
 from hydrobit.fitting.problem import LANES, Candidate, Problem
@@ -17,6 +17,8 @@ from hydrobit.models.model import Model
 STARTS = 18
 DRAWS = 3
 """Each start is the best of this many random points."""
+HEATS = ((Budget(2), 10), (Budget(3), 4), (Budget(4), 1))
+"""How long each heat of a race lasts, and how many points go on from it."""
 MAX_RACES = 300
 
 
@@ -66,12 +68,12 @@ def _races(problem: Problem, model: Model, restarts: int, seed: int) -> Candidat
 def _race(
     problem: Problem, space: Space, points: Array, rng: np.random.Generator
 ) -> tuple[Array, float, int]:
-    """Successive halving: all descend for a few rounds, the best third for a few more, and the
+    """Successive halving: all descend for a few rounds, the better ones for a few more, and the
     last one to the floor. It gives that point, its loss and the evaluations."""
     spent = 0
-    while len(points) > 1:
-        points, losses, more = descend(problem, space, points, HEAT, rng)
-        points, spent = points[losses.argsort()[: round(len(points) / 3)]], spent + more
+    for budget, kept in HEATS:
+        points, losses, more = descend(problem, space, points, budget, rng)
+        points, spent = points[losses.argsort()[:kept]], spent + more
     (point,), (loss,), more = descend(problem, space, points, CONVERGE, rng)
     return point, loss, spent + more
 

@@ -12,7 +12,7 @@ class Budget(NamedTuple):
 
 
 GLANCE = Budget(1)
-HEAT = Budget(4)
+PROJECTION = Budget(4)
 BRIEF = Budget(6)
 REFIT = Budget(12)
 POLISH = Budget(40, 1e-4)
