@@ -6,8 +6,10 @@ It needs the extras `all` and `peers`, and HYDROBIT_DATA. Leave the machine othe
 The group `release` needs HYDROBIT_RELEASE: the Python of an environment that holds version 0.1.0.
 """
 
+import compileall
 import sys
 from importlib import import_module
+from importlib.util import find_spec
 
 GROUPS = (
     "simulating",
@@ -30,6 +32,8 @@ def amount(value, unit):
 
 
 def main():
+    # Installing gives the peers their bytecode, which an editable hydrobit may lack.
+    compileall.compile_dir(find_spec("hydrobit").submodule_search_locations[0], quiet=1)
     print("| Work | Ours | Against | Theirs | Ratio | Target | Met |")
     print("| --- | ---: | --- | ---: | ---: | ---: | --- |")
     for group in sys.argv[1:] or GROUPS:

@@ -28,7 +28,7 @@ def model(source: ModelLike, *, elements: OwnElements = None) -> Model:
     if isinstance(source, Model):
         return source
     if path := model_file(source):
-        from hydrobit.models.toml_io import read_model_file
+        from hydrobit.models.toml_schema import read_model_file
         from hydrobit.runtime.schema import blaming
 
         saved, library = read_model_file(path), library_with(elements)
@@ -44,7 +44,7 @@ def library_with(elements: OwnElements, inputs: Iterable[str] = ()) -> Library:
     if isinstance(elements, Library):
         return elements
     if isinstance(elements, str | PathLike):
-        from hydrobit.models.toml_io import read_elements
+        from hydrobit.models.toml_schema import read_elements
 
         elements = read_elements(Path(elements), inputs)
     return default_library().plus(elements) if elements else default_library()

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from hydrobit.engine.inputs import Array
 from hydrobit.engine.simulation import flow
@@ -12,6 +11,7 @@ from hydrobit.models.model import parse_model
 from hydrobit.report import hydrology
 from hydrobit.report.document import cell, counted
 from hydrobit.report.view import ResultView
+from hydrobit.scores.bands import student_95
 
 TIE = 0.01
 """A smaller difference in NSE is none."""
@@ -133,7 +133,7 @@ def nse_margin(observed: Array, first: Array, second: Array, years: int) -> floa
     kept = (np.delete(np.c_[gained, observed], year, 0) for year in blocks)
     with np.errstate(all="ignore"):
         gains = [rest[:, 0].mean() / rest[:, 1].var() for rest in kept]
-        return float(stdtrit(years - 1, 0.95) * np.sqrt((years - 1) * np.var(gains)))
+        return float(student_95(years - 1) * np.sqrt((years - 1) * np.var(gains)))
 
 
 def _errors(years: pd.DataFrame, end: str) -> "pd.Series[float]":

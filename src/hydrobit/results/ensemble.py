@@ -12,6 +12,7 @@ from hydrobit.engine.simulation import flow
 from hydrobit.errors import InputError
 from hydrobit.models.library import Library
 from hydrobit.models.model import Model
+from hydrobit.models.toml_io import model_table, to_toml
 from hydrobit.models.wiring import wire
 from hydrobit.records import Record
 from hydrobit.scores import Predictive
@@ -49,8 +50,6 @@ class Ensemble:
         return {"ensemble": mean, "lower": lower, "upper": upper}
 
     def to_toml(self) -> str:
-        from hydrobit.models.toml_io import model_table, to_toml
-
         return to_toml(
             self.model,
             pet_source=self.pet_source,
@@ -63,7 +62,7 @@ class Ensemble:
 
     @classmethod
     def load(cls, path: Path, library: Library) -> Self:
-        from hydrobit.models.toml_io import read_model_file
+        from hydrobit.models.toml_schema import read_model_file
         from hydrobit.runtime.schema import blaming
 
         saved = read_model_file(path)

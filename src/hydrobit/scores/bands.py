@@ -28,6 +28,13 @@ def band_scores(*, observed: Any, lower: Any, upper: Any) -> dict[str, float | N
     return {"coverage": float(inside.mean()), "width": float((high - low).mean(dtype=float))}
 
 
+def student_95(freedom: ArrayLike) -> Array:
+    """The 95% quantile of Student's t. Loading SciPy's would take longer than a small fit."""
+    known = {np.inf: 1.645, 20: 1.725, 10: 1.812, 7: 1.895, 5: 2.015, 4: 2.132, 3: 2.353}
+    known |= {2: 2.920, 1: 6.314}
+    return np.asarray(np.interp(np.divide(1, freedom), 1 / np.array([*known]), [*known.values()]))
+
+
 def weighted_quantiles(block: ArrayLike, weights: ArrayLike, levels: ArrayLike) -> Array:
     """Quantiles over the sets of a block [time, sets] at each step, as [levels, time].
 

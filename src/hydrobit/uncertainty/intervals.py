@@ -12,6 +12,7 @@ from hydrobit.fitting.local_search import linearised
 from hydrobit.fitting.problem import Problem
 from hydrobit.fitting.space import Space
 from hydrobit.models.model import Model
+from hydrobit.scores.bands import student_95
 
 BLOCK_DAYS = 183
 """Errors in different blocks of this length count as independent."""
@@ -106,11 +107,11 @@ def intervals(
 
 
 def _student(moves: Array) -> Array:
-    """Each parameter's 95% quantile of Student's t, to second order. Where a few blocks with
+    """Each parameter's 95% quantile of Student's t. Where a few blocks with
     floods decide it, they give fewer degrees of freedom than their number (Satterthwaite, 1946)."""
     squares = np.square(moves) + 1e-60
     freedom = (2 * squares.sum(axis=0) ** 2 / np.square(squares).sum(axis=0)).clip(3)
-    return np.asarray(1.645 + 1.524 / freedom + 1.42 / freedom**2)
+    return student_95(freedom)
 
 
 def _relative_variance(problem: Problem, model: Model) -> float:

@@ -13,11 +13,10 @@ from hydrobit.fitting.fitter import Fitter
 from hydrobit.fitting.problem import Problem
 from hydrobit.fitting.space import Space
 from hydrobit.scores import SCORES, Pair
+from hydrobit.scores.bands import student_95
 
 REPLICATES = 8
 """Independently scrambled Sobol' sequences, whose disagreement gives the intervals."""
-STUDENT = 1.8946
-"""The 95% quantile of Student's t for so many."""
 MAX_RUNS = 20_000_000
 SIGNATURES: dict[str, Callable[[Array], Array]] = {
     "mean": lambda flows: flows.mean(axis=0),
@@ -79,8 +78,8 @@ def sobol(
         return np.stack([np.reshape([r.first_order, r.total_order], (2, -1)) for r in each], 1)
 
     whole = _defined(np.concatenate(found, axis=2))
-    reach = STUDENT * np.std([indices(one) for one in np.split(whole, REPLICATES, 2)], 0, ddof=1)
-    best, reach = indices(whole), reach / np.sqrt(REPLICATES)
+    reach = np.std([indices(one) for one in np.split(whole, REPLICATES, 2)], 0, ddof=1)
+    best, reach = indices(whole), student_95(REPLICATES - 1) * reach / np.sqrt(REPLICATES)
     table = np.stack([best, best - reach, best + reach], axis=-1).clip(0, 1)
     return np.concatenate(table, axis=-1), base * each
 
