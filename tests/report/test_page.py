@@ -17,6 +17,12 @@ from hydrobit.runtime import disk_cache as kept
 pytestmark = pytest.mark.filterwarnings("ignore::hydrobit.HydrobitWarning")
 
 
+def test_the_first_page_on_a_machine_is_like_any_other(discovered, tmp_path, monkeypatch):
+    usual = page(discovered)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    assert page(discovered) == usual
+
+
 def test_the_page_gives_the_answer_and_how_to_repeat_it(html, discovered):
     scores = discovered.scores["validation"]
     assert f"its NSE is {scores['simulated']['nse']:.2f}" in html

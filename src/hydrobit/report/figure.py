@@ -1,5 +1,8 @@
 """A figure is a Vega-Lite specification: the page draws it in the browser, and `save` without."""
 
+import subprocess
+import sys
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -8,7 +11,7 @@ from typing import Any
 import vl_convert
 
 from hydrobit.errors import unknown
-from hydrobit.runtime.disk_cache import disk_cache
+from hydrobit.runtime.disk_cache import cache_path, disk_cache
 from hydrobit.runtime.files import to_json, write
 
 Spec = dict[str, Any]
@@ -88,7 +91,17 @@ class Figure:
         return f"<Figure: {self.caption}>"
 
 
+_VEGA = f"vega {vl_convert.__version__}"  # type: ignore[attr-defined]
+
+
 def library() -> str:
     """Vega as one script. Bundling it takes longer than a whole page."""
-    version = vl_convert.__version__  # type: ignore[attr-defined]
-    return disk_cache(f"vega {version}", vl_convert.javascript_bundle)  # type: ignore[arg-type]
+    return disk_cache(_VEGA, vl_convert.javascript_bundle)  # type: ignore[arg-type]
+
+
+def bundling() -> AbstractContextManager[object]:
+    """The first time, another process bundles Vega meanwhile, since that holds Python's lock."""
+    if cache_path(_VEGA).exists():
+        return nullcontext()
+    script = f"from {__name__} import library; library()"
+    return subprocess.Popen([sys.executable, "-P", "-c", script], stderr=subprocess.DEVNULL)

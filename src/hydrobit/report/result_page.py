@@ -25,6 +25,7 @@ from hydrobit.report.document import (
     counted,
     document,
 )
+from hydrobit.report.figure import bundling
 from hydrobit.report.structure import process_meaning, process_title
 from hydrobit.report.view import ResultView
 from hydrobit.scores.years import WHOLE_YEAR, first_month
@@ -52,10 +53,17 @@ _EVIDENCE = {
 
 
 def page(result: ResultView, parent: str = "") -> str:
-    if "ungauged" in result.summary:
-        parts = [*ungauged_page.sections(result), _reproduction(result)]
-        lead = ungauged_page.lead(result)
-        return document(result.record.name, parts, lead=lead, kind="ungauged", parent=parent)
+    with bundling():
+        if "ungauged" in result.summary:
+            sections = [*ungauged_page.sections(result), _reproduction(result)]
+            lead, kind = ungauged_page.lead(result), "ungauged"
+        else:
+            sections, lead = _sections(result), answer.lead(result)
+            kind = "discovered model" if answer.searched(result) else "calibrated model"
+    return document(result.record.name, sections, lead=lead, kind=kind, parent=parent)
+
+
+def _sections(result: ResultView) -> list[Section]:
     yearly = len(hydrology.water_years(result)) > 0
     flows = figures.hydrograph(result, *_opening_view(result))
     sections = [
@@ -76,13 +84,7 @@ def page(result: ResultView, parent: str = "") -> str:
         _search(result),
         _reproduction(result),
     ]
-    return document(
-        result.record.name,
-        [section for section in sections if section],
-        lead=answer.lead(result),
-        kind="discovered model" if answer.searched(result) else "calibrated model",
-        parent=parent,
-    )
+    return [section for section in sections if section]
 
 
 def _opening_view(result: ResultView) -> tuple[Any, Any]:

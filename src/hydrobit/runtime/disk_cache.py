@@ -3,11 +3,16 @@
 from collections.abc import Callable
 from contextlib import suppress
 from hashlib import sha256
+from pathlib import Path
 
 from platformdirs import user_cache_path
 
 from hydrobit.errors import HydrobitError
 from hydrobit.runtime.files import write
+
+
+def cache_path(key: str) -> Path:
+    return user_cache_path("hydrobit") / sha256(key.encode()).hexdigest()[:32]
 
 
 def cached_bytes(key: str, make: Callable[[], bytes]) -> bytes:
@@ -16,8 +21,7 @@ def cached_bytes(key: str, make: Callable[[], bytes]) -> bytes:
     An entry starts with the digest of its key and content, so a damaged, misplaced or read-only
     one just costs time.
     """
-    name = sha256(key.encode())
-    path = user_cache_path("hydrobit") / name.hexdigest()[:32]
+    name, path = sha256(key.encode()), cache_path(key)
     with suppress(OSError):
         entry = path.read_bytes()
         if entry[:32] == sha256(name.digest() + entry[32:]).digest():
