@@ -2,16 +2,28 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
+
+from numpy.polynomial import Chebyshev, Polynomial
 
 from hydrobit.engine.compiler.ir import Value
 
 _MANTISSA = {32: 23, 64: 52}
 _BIAS = {32: 127, 64: 1023}
 _ROOT_HALF = {32: 0x3F3504F3, 64: 0x3FE6A09E667F3BCD}
-_LOG_TERMS = {32: 4, 64: 9}
-_EXP_TERMS = {32: 6, 64: 12}
+_LOG_TERMS = {32: 3, 64: 7}
+_EXP_TERMS = {32: 5, 64: 11}
 SMALLEST = {32: 1e-37, 64: 1e-300}
 LOG2_E = 1 / math.log(2)
+_LOG_SERIES = tuple(2 * LOG2_E / (2 * k + 1) for k in range(14))
+_EXP_SERIES = tuple(math.log(2) ** k / math.factorial(k) for k in range(1, 17))
+
+
+@cache
+def _economised(taylor: tuple[float, ...], low: float, high: float, terms: int) -> list[float]:
+    """Chebyshev economisation: fewer terms that are as exact between these ends."""
+    short = Polynomial(taylor).convert([low, high], Chebyshev).truncate(terms)
+    return list(map(float, short.convert(kind=Polynomial).coef))
 
 
 def _series(x: Value, coefficients: Sequence[float]) -> Value:
@@ -31,7 +43,7 @@ def log2(x: Value) -> Value:
     exponent = code.binary("ashr", pattern - _ROOT_HALF[code.precision], shift)
     factor = code.cast("bitcast", pattern - code.binary("shl", exponent, shift), code.real)
     ratio = (factor - 1) / (factor + 1)
-    series = [2 * LOG2_E / (2 * k + 1) for k in range(_LOG_TERMS[code.precision])]
+    series = _economised(_LOG_SERIES, 0, (3 - 2 * math.sqrt(2)) ** 2, _LOG_TERMS[code.precision])
     # Adding a whole number to the pattern of a large float converts it, on any processor.
     large = code.number(1.5 * 2**shift)
     whole = code.cast("bitcast", exponent + code.cast("bitcast", large, code.whole), code.real)
@@ -46,9 +58,7 @@ def _exp2_parts(x: Value) -> tuple[Value, Value]:
     rounded = x + rounder
     fraction = x - (rounded - rounder)
     pattern = code.binary("shl", code.cast("bitcast", rounded, code.whole), shift)
-    series = [
-        math.log(2) ** k / math.factorial(k) for k in range(1, _EXP_TERMS[code.precision] + 1)
-    ]
+    series = _economised(_EXP_SERIES, -0.5, 0.5, _EXP_TERMS[code.precision])
     return code.cast("bitcast", pattern, code.real), fraction * _series(fraction, series)
 
 
