@@ -62,7 +62,7 @@ def diversified(problem: Problem, members: Members, fitter: Fitter) -> Members:
 def projected(problem: Problem, members: Members, fitter: Fitter) -> Model:
     """The first member, refitted to the mean flow of all in place of the observed one.
 
-    This is projection predictive inference (Piironen and Vehtari, 2017). The mean holds less of
+    This is projection predictive inference (as in the R package projpred). The mean holds less of
     the calibration years' noise, so one readable model gets much of the ensemble's skill.
     """
     (discharge, *others), leader, mean = problem.targets, members[0][1], problem.mean_flow(members)
