@@ -9,7 +9,7 @@ import pytest
 
 import hydrobit as hb
 from hydrobit.engine.simulation import parameter_sets, run
-from hydrobit.report import hydrology, page, portrait, trust
+from hydrobit.report import answer, hydrology, page, portrait, trust
 from hydrobit.report.paths import paths
 from hydrobit.report.structure import process_meaning, process_title
 
@@ -86,6 +86,15 @@ def test_a_rival_is_beaten_only_beyond_the_interval(discovered):
     assert trust.contest(with_flow(discovered, theirs)).startswith("A tie")
     assert trust.contest(with_flow(discovered, theirs * 0)).startswith("Worse")
     assert trust.contest(with_flow(discovered, discovered.record.discharge)).startswith("Better")
+
+
+@pytest.mark.parametrize(("lead", "verdict"), [(0.001, "A tie"), (0.05, "Worse")])
+def test_the_first_screen_admits_a_rivals_lead(discovered, lead, verdict):
+    best, observed = trust.rivals(discovered).iloc[0], discovered.record.discharge
+    errors = hb.simulate(best["model"], discovered.record).squeeze() - observed
+    ours = observed + errors * np.sqrt(1 + lead / (1 - best["validation_nse"]))
+    texts = answer.findings(with_flow(discovered, ours)).texts
+    assert texts["Against the usual"].startswith(verdict)
 
 
 def test_the_river_is_described_by_its_data(discovered):

@@ -121,6 +121,6 @@ def test_output_is_utf_8_whatever_the_code_page_and_ends_quietly_in_a_closed_pip
 def test_another_glue_run_without_out_gets_its_own_folder(command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for model in ("M01", "GR4J", "M01"):
-        assert command("glue", model, "--example", "--samples=100", "--likelihood=nse").status == 0
+        assert command("glue", model, "--example", "--samples=100").status == 0
     assert sorted(path.name for path in tmp_path.iterdir()) == ["hydrobit-glue", "hydrobit-glue-2"]
     assert "x1" in (tmp_path / "hydrobit-glue-2" / "glue_sets.csv").read_text()
