@@ -4,14 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 from scipy.stats import multivariate_normal
 
 import hydrobit as hb
-from hydrobit.discovery.members import diversified, herded, of_each_family, projected
+from hydrobit.discovery.members import herded, of_each_family, projected, refitted
 from hydrobit.fitting.effort import CONVERGE
 from hydrobit.fitting.error_weights import FLOOR, WINDOW_DAYS, with_error_weights
 from hydrobit.fitting.fitter import Fitter
-from hydrobit.fitting.local_search import fit
+from hydrobit.fitting.local_search import curvature_at, fit, linearised
 from hydrobit.fitting.prior import Gaussian
 from hydrobit.fitting.problem import Candidate, Target
 from hydrobit.runtime.runner import SERIAL
@@ -106,15 +107,41 @@ def test_the_leader_is_fitted_to_the_ensembles_flow_unless_it_is_nearly_true(riv
     assert projected(problem, [(0.1, leader), (0.9, far)], Fitter(0)) == leader
 
 
-def test_every_second_member_is_a_weighted_least_squares_fit(river):
-    problem, models = scaled_rain(river, 0.8, 1.2, 1)
-    members = diversified(problem, [(1 / 3, model) for model in models], Fitter(0))
-    assert [model for _, model in members[::2]] == models[::2]
-    flow, observed = problem.mean_flow([(1, models[2])]), problem.observed.values
-    spells = with_error_weights(problem, models).targets[0].weights["identity"]
-    weights = spells / (flow / flow.mean() + 0.2)
-    expected = np.sum(weights * flow * observed) / np.sum(weights * flow**2)
-    assert members[1][1].parameters["precipitation_factor"] == pytest.approx(expected, rel=1e-3)
+@pytest.mark.parametrize("place", [0, 1])
+def test_members_are_generalised_least_squares_fits_under_drifting_rain(river, place):
+    problem, models = scaled_rain(river, 0.9, 1.1)
+    found = refitted(problem, [(0.5, model) for model in models], Fitter(0))[place][1]
+
+    rain, observed = problem.inputs.series["precipitation"], problem.observed.values
+    days = np.arange(len(observed) - len(rain), len(observed))
+    knots = np.arange(-183, len(observed) + 183, 183)
+    hats = [np.interp(days, [knot - 183, knot, knot + 183], [0, 1, 0]) for knot in knots]
+    flow, *drifts = lfilter([0.1], [1.1, -1], rain * [1 + 0 * days, *hats])[:, days >= 0]
+    factor, transform = (0.9, 1.1)[place], (np.positive, np.sqrt)[place]
+    # The first member's errors grow with the flow, and the second one's are those of its root.
+    kind = ("identity", "sqrt")[place]
+    weights = with_error_weights(problem, models).targets[0].weights[kind]
+    if place == 0:
+        weights = weights / (flow / flow.mean() + 0.2)
+        weights *= np.mean((flow - observed) ** 2) / np.mean(weights * (flow - observed) ** 2)
+    drifts = 0.27 * factor * np.array(drifts) * (1, 0.5 / np.sqrt(factor * flow))[place]
+    flow, observed = transform(flow), transform(observed)
+    variances = observed.var() * len(observed) / problem.count / weights
+    solved = np.linalg.solve(np.diag(variances) + drifts.T @ drifts, flow)
+    expected = solved @ observed / (solved @ flow)
+    assert transform(found.parameters["precipitation_factor"]) == pytest.approx(expected, rel=3e-4)
+    plain = np.sum(weights * flow * observed) / np.sum(weights * flow**2)
+    assert plain != pytest.approx(expected, rel=1e-3)
+
+
+@pytest.mark.parametrize("goal", ["nse=0.5,sqrt_nse=0.5", "nse=0.3,log_nse=0.7"])
+def test_a_mix_has_the_curvature_of_its_transformed_flows(river, goal):
+    model = hb.model("precipitation(factor=1.2) > slow(rate=0.1)")
+    problem = prepare(model, river, {"objective": goal}).problem
+    space = problem.space(model)
+    terms = linearised(problem, space, point := space.point(model.parameters))
+    expected = 2 * sum(s[:-1] @ s[:-1].T for *_, s in terms) / sum(e @ e for _, e, _ in terms)
+    np.testing.assert_allclose(curvature_at(problem, space, point), expected, rtol=2e-3)
 
 
 def test_near_twins_share_one_weight_in_the_ensemble(river):

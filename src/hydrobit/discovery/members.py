@@ -2,13 +2,17 @@
 
 from collections import Counter
 from dataclasses import replace
+from functools import partial
+from itertools import cycle
 
 import numpy as np
 
 from hydrobit.discovery.selection import description_bits
-from hydrobit.fitting.effort import BRIEF, PROJECTION
+from hydrobit.fitting.drift import with_drift
+from hydrobit.fitting.effort import MEMBER, PROJECTION
 from hydrobit.fitting.error_weights import with_error_weights
 from hydrobit.fitting.fitter import Fitter
+from hydrobit.fitting.local_search import fit
 from hydrobit.fitting.problem import Candidate, Problem
 from hydrobit.models.model import Model
 from hydrobit.runtime.runner import Runner
@@ -47,16 +51,24 @@ def of_each_family(problem: Problem, ranking: list[Candidate]) -> list[tuple[flo
     return members if len(members) > 1 else []
 
 
-def diversified(problem: Problem, members: Members, fitter: Fitter) -> Members:
-    """Every second member is refitted by least squares, with errors that grow with the flow.
+def refitted(problem: Problem, members: Members, fitter: Fitter) -> Members:
+    """The members, refitted so that drifting errors of the weather do not bend them.
 
-    No one account of the errors is right, and fits under two of them err in different ways.
+    No one account of the other errors is right, and fits under two of them err in different ways.
+    So the members take turns: errors whose variance grows with the flow, and those of its root.
     """
     weights, models = [weight for weight, _ in members], [model for _, model in members]
-    other = with_error_weights(replace(problem, objective=objective("nse")), models, by_flow=True)
-    if other.targets[0].weights:
-        models[1::2] = [fit.model for fit in fitter.fit_all(other, models[1::2], BRIEF)]
-    return list(zip(weights, models, strict=True))
+    accounts = [
+        with_error_weights(replace(problem, objective=objective(name)), models, by_flow=by_flow)
+        for name, by_flow in (("nse", True), ("sqrt_nse", False))
+    ]
+
+    def refit(account: Problem, model: Model, seed: int) -> Candidate:
+        return fit(with_drift(account, model), model, MEMBER, seed)
+
+    tasks = [partial(refit, account, model) for account, model in zip(cycle(accounts), models)]
+    fits = fitter.run_all(problem, [*tasks])
+    return [(weight, one.model) for weight, one in zip(weights, fits, strict=True)]
 
 
 def projected(problem: Problem, members: Members, fitter: Fitter) -> Model:
@@ -75,8 +87,8 @@ def projected(problem: Problem, members: Members, fitter: Fitter) -> Model:
     flows = discharge.observed.series.copy()
     flows[discharge.observed.known] = mean
     smooth = replace(discharge, observed=Observed(flows, problem.inputs.step_days))
-    (fit,) = fitter.fit_all(replace(problem, targets=(smooth, *others)), [leader], PROJECTION)
-    return fit.model
+    (one,) = fitter.fit_all(replace(problem, targets=(smooth, *others)), [leader], PROJECTION)
+    return one.model
 
 
 def herded(

@@ -9,7 +9,7 @@ from typing import cast
 from hydrobit.discovery import founders
 from hydrobit.discovery.evolution import StructureSearch, evolve
 from hydrobit.discovery.grammar import Grammar
-from hydrobit.discovery.members import diversified, herded, of_each_family, projected
+from hydrobit.discovery.members import herded, of_each_family, projected, refitted
 from hydrobit.discovery.moves import reductions
 from hydrobit.discovery.open_search import OpenSearch
 from hydrobit.discovery.paper.function_set import SuperflexLibrary
@@ -202,8 +202,8 @@ def bits_gained(problem: Problem, other: Problem, settings: Settings, fitter: Fi
 def _refine(chosen: Selection, settings: Settings, fitter: Fitter) -> None:
     """Give up some of the fit in calibration for skill on unseen years. A named model that has
     won stays as it is, and so does one that must be no worse than the user's start."""
-    if EFFORTS[settings["effort"]].diversifies:
-        chosen.members = diversified(chosen.problem, chosen.members, fitter.stage("members"))
+    if EFFORTS[settings["effort"]].refits:
+        chosen.members = refitted(chosen.problem, chosen.members, fitter.stage("members"))
     weight, leader = chosen.members[0]
     if leader.structure not in chosen.rivals and not _starts(settings):
         chosen.projection = projected(chosen.problem, chosen.members, fitter.stage("projection"))

@@ -22,6 +22,10 @@ A further last axis gives each set its own."""
 VALUES_A_CALL = 1 << 19
 """About how much one call computes: a thread's share of the work, between checks for Ctrl-C."""
 
+# Once glibc has freed this much, it reuses the memory of each run's flows. Until then it maps
+# their pages afresh, which costs a fit a tenth of its time.
+np.empty(1 << 24, np.uint8)
+
 
 @dataclass(frozen=True)
 class Simulation:

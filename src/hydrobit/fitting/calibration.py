@@ -19,6 +19,8 @@ DRAWS = 3
 """Each start is the best of this many random points."""
 HEATS = ((Budget(2), 10), (Budget(3), 4), (Budget(4), 1))
 """How long each heat of a race lasts, and how many points go on from it."""
+MET = 0.05
+"""Points in the unit cube have met if no parameter differs by more than this."""
 MAX_RACES = 300
 
 
@@ -72,10 +74,17 @@ def _race(
     last one to the floor. It gives that point, its loss and the evaluations."""
     spent = 0
     for budget, kept in HEATS:
-        points, losses, more = descend(problem, space, points, budget, rng)
-        points, spent = points[losses.argsort()[:kept]], spent + more
-    (point,), (loss,), more = descend(problem, space, points, CONVERGE, rng)
-    return point, loss, spent + more
+        heat = descend(problem, space, points, budget, rng)
+        points = _distinct(heat.points[heat.losses.argsort()[:kept]])
+        spent += heat.evaluations
+    last = descend(problem, space, points, CONVERGE, rng)
+    return last.points[0], last.losses[0], spent + last.evaluations
+
+
+def _distinct(points: Array) -> Array:
+    """Without those that have met an earlier one, and would go the same way."""
+    near = np.abs(points[:, None] - points).max(axis=2) < MET
+    return np.asarray(points[~np.tril(near, -1).any(axis=1)])
 
 
 def _evolution(problem: Problem, model: Model, effort: Effort, seed: int) -> Candidate:
@@ -98,5 +107,5 @@ def _evolution(problem: Problem, model: Model, effort: Effort, seed: int) -> Can
         vectorized=True,
         updating="deferred",
     )
-    point, spent = improve(problem, space, found.x, CONVERGE, seed)
+    (point,), _, _, spent = improve(problem, space, found.x, CONVERGE, seed)
     return problem.evaluate(space.model_at(point), spent + size * (found.nit + 1))

@@ -12,6 +12,7 @@ class Budget(NamedTuple):
 
 
 GLANCE = Budget(1)
+MEMBER = Budget(2)
 PROJECTION = Budget(4)
 BRIEF = Budget(6)
 REFIT = Budget(12)
@@ -38,8 +39,8 @@ class Effort:
     """The most that the open search tries."""
     mutants: int
     """Random children in each of its generations."""
-    diversifies: bool
-    """Whether half of its ensemble is refitted under other weights."""
+    refits: bool
+    """Whether its ensemble is refitted for drifting errors of the weather."""
     superflex: Breeding
     paper: Breeding
     glue_samples: int
@@ -56,7 +57,7 @@ EFFORTS = {
         generations=0.15,
         structures=50,
         mutants=0,
-        diversifies=False,
+        refits=False,
         superflex=Breeding(generations=2, children=8, population=8, each_child=Budget(15)),
         paper=Breeding(generations=10, children=100, population=100),
         glue_samples=2_000,
@@ -70,7 +71,7 @@ EFFORTS = {
         generations=0.4,
         structures=160,
         mutants=0,
-        diversifies=True,
+        refits=True,
         superflex=Breeding(generations=5, children=14, population=12, each_child=Budget(25)),
         paper=Breeding(generations=50, children=500, population=500),
         glue_samples=20_000,
@@ -84,7 +85,7 @@ EFFORTS = {
         generations=3.0,
         structures=1500,
         mutants=16,
-        diversifies=True,
+        refits=True,
         superflex=Breeding(generations=20, children=24, population=16, each_child=Budget(40)),
         paper=Breeding(generations=50, children=500, population=500),
         glue_samples=200_000,

@@ -9,16 +9,17 @@ only the gradient from the objective.
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from hydrobit.engine.inputs import Array
 from hydrobit.fitting.effort import Budget
 from hydrobit.fitting.prior import Gaussian
-from hydrobit.fitting.problem import EXACT, LANES, SURROGATE_OBJECTIVE, Candidate, Problem
+from hydrobit.fitting.problem import EXACT, LANES, SURROGATE_OBJECTIVE, Candidate, Problem, Square
 from hydrobit.fitting.space import Space
 from hydrobit.models.model import Model
-from hydrobit.scores import Pair
+from hydrobit.scores import Observed, Pair
 
 DIFFERENCE_STEP = 1e-3
 """The step of the finite differences in the unit cube: well above single precision's noise."""
@@ -27,6 +28,16 @@ _TRIALS = np.array(
 )
 """Factors on the damping and on the stiffness, the most useful first."""
 FEWEST_TRIALS = 5
+
+
+class Descent(NamedTuple):
+    """Where each of several starts ended."""
+
+    points: Array
+    losses: Array
+    curvatures: Array
+    """Of the logarithm of the sum of squares, before the last step. NaN if none was tried."""
+    evaluations: int
 
 
 def fit(problem: Problem, model: Model, budget: Budget, seed: int) -> Candidate:
@@ -42,16 +53,15 @@ def fit(problem: Problem, model: Model, budget: Budget, seed: int) -> Candidate:
             _towards(belief, point, off, new) if belief else _sampled(space, point, off, new, seed)
         )
         point, spent = points[problem.loss(space, points).argmin()], len(points)
-    point, more = improve(problem, space, point, budget, seed)
+    descent = improve(problem, space, point, budget, seed)
+    (point,), (curvature,) = descent.points, descent.curvatures
+    found = problem.evaluate(space.model_at(point), spent + descent.evaluations, space)
     if not belief or not len(space):
-        return problem.evaluate(space.model_at(point), spent + more)
-    (points,) = probes = _probes(point[None], DIFFERENCE_STEP)
-    pairs = problem.pairs(space, points)
-    found = problem.candidate(
-        space.model_at(point), space, point, pairs, spent + more + len(points)
-    )
-    # Laplace's approximation: the posterior is a Gaussian with the curvature at its peak.
-    posterior = problem.count / 2 * _expand(problem, pairs, probes)[1][0] + belief.precision
+        return found
+    # Laplace's approximation: the posterior is a Gaussian with the curvature near its peak.
+    if np.isnan(curvature).any():
+        curvature = curvature_at(problem, space, point)
+    posterior = problem.count / 2 * curvature + belief.precision
     narrowing = np.linalg.slogdet(posterior)[1] - np.linalg.slogdet(belief.precision)[1]
     return replace(
         found, occam_bits=float(np.nan_to_num(narrowing / np.log(4), nan=1e3, posinf=1e3))
@@ -75,23 +85,18 @@ def _towards(belief: Gaussian, point: Array, off: Array, new: list[int]) -> Arra
     return np.concatenate(points)[:LANES].clip(0, 1)
 
 
-def improve(
-    problem: Problem, space: Space, point: Array, budget: Budget, seed: int
-) -> tuple[Array, int]:
-    """A point no worse than the given one, and the evaluations spent."""
-    if not len(space):
-        return point, 0
-    rng, spent = np.random.default_rng(seed), 0
-    if not problem.objective.squares:
-        surrogate = replace(problem, objective=SURROGATE_OBJECTIVE)
-        (guided,), _, spent = descend(surrogate, space, point[None], Budget(budget.rounds), rng)
-        both = np.array([guided, point])
-        pairs = problem.pairs(space, both)
-        if _within(pairs[0], EXACT):
-            return guided, spent
-        point = both[problem.loss(space, both, pairs).argmin()]
-    (point,), _, more = descend(problem, space, point[None], budget, rng)
-    return point, spent + more
+def improve(problem: Problem, space: Space, point: Array, budget: Budget, seed: int) -> Descent:
+    """A descent to a point that is no worse than the given one."""
+    rng, budget = np.random.default_rng(seed), budget if len(space) else Budget(0)
+    if problem.objective.squares or not budget.rounds:
+        return descend(problem, space, point[None], budget, rng)
+    surrogate = replace(problem, objective=SURROGATE_OBJECTIVE)
+    guided = descend(surrogate, space, point[None], Budget(budget.rounds), rng)
+    pairs = problem.pairs(space, both := np.array([*guided.points, point]))
+    if _within(pairs[0], EXACT):
+        return guided
+    found = descend(problem, space, both[[problem.loss(space, both, pairs).argmin()]], budget, rng)
+    return found._replace(evaluations=guided.evaluations + found.evaluations)
 
 
 def _within(pair: Pair, share: float) -> bool:
@@ -102,10 +107,10 @@ def _within(pair: Pair, share: float) -> bool:
 
 def descend(
     problem: Problem, space: Space, starts: Array, budget: Budget, rng: np.random.Generator
-) -> tuple[Array, Array, int]:
+) -> Descent:
     """Levenberg-Marquardt on the logarithm of the loss, projected onto the unit cube.
 
-    From the starts [start, parameter], it gives the last points, their losses and the evaluations.
+    The starts are given as [start, parameter].
     Each trial step solves (s (C + d I) + H) step = -g. Here g is the gradient, C the Gauss-Newton
     curvature, H the curvature that is known exactly, d the damping and s the stiffness, which
     shortens or lengthens the step. Parameters that press against a bound stay there.
@@ -114,7 +119,9 @@ def descend(
     losses, stalls = np.full(count, np.inf), np.zeros(count, int)
     factors = np.tile([3.0, 1.0], (count, 1))  # Each start's damping and stiffness.
     squares, belief, spent = bool(problem.objective.squares), problem.belief(space), 0
-    identity = np.eye(size)
+    identity, curvatures = np.eye(size), np.full((count, size, size), np.nan)
+    # Least squares needs few trials, since its curvature is nearly exact.
+    lanes = LANES // 2 if squares and count == 1 else LANES
     for turn in range(budget.rounds):
         if not len(live := np.flatnonzero(stalls < 2)):
             break
@@ -128,6 +135,7 @@ def descend(
         if not np.isfinite(losses).any() or _within(pairs[0], EXACT / 100):
             break
         gradient, curvature, exact_part = _expand(problem, pairs, probes)
+        curvatures[live] = curvature
         if belief:
             slope, bend = belief.derivatives(here)
             gradient -= 2 / problem.count * slope
@@ -136,7 +144,7 @@ def descend(
         both = free[:, :, None] & free[:, None]
 
         # The arrays below are [start, trial, ...].
-        tried = factors[live, None] * _TRIALS[: max(LANES // len(live), FEWEST_TRIALS)]
+        tried = factors[live, None] * _TRIALS[: max(lanes // len(live), FEWEST_TRIALS)]
         damping, stiffness = tried[..., :1, None], tried[..., 1:, None]
         systems = ((curvature * both)[:, None] + damping * identity) * stiffness
         systems += (exact_part * both)[:, None]
@@ -163,7 +171,7 @@ def descend(
         chosen[:, 1] = 1 if squares else np.sqrt(chosen[:, 1] * factors[live, 1])
         factors[live] = np.where(better[:, None], chosen, factors[live] * [30, 1])
         points[live[better]], losses[live[better]] = trials[best][better], found[best][better]
-    return points, losses, spent
+    return Descent(points, losses, curvatures, spent)
 
 
 def _probes(points: Array, step: float) -> Array:
@@ -195,14 +203,9 @@ def _expand(problem: Problem, pairs: Sequence[Pair], probes: Array) -> list[Arra
     (count, each, size), goal = probes.shape, problem.objective
     ahead, behind = _sides(each, size)
     widths = np.diagonal(probes[:, ahead] - probes[:, behind], axis1=1, axis2=2)
-    differences = _differences(each, size)
     products = np.zeros((count, size + 1, size + 1))
-    for number, kind, observed, weights in problem.squares:
-        flows = pairs[number].observed.transformed(kind, pairs[number].simulated)
-        # Time runs along the rows here, where NumPy broadcasts quickly.
-        rows = differences @ flows.T.reshape(count, each, -1)
-        rows[:, 0] -= observed
-        products += (rows * weights) @ rows.mT
+    for number, pair in enumerate(pairs):
+        products += _products(problem, number, pair, _differences(each, size))
     scale = 2 / (products[:, :1, 0] + problem.floor) / widths
     curvature = products[:, 1:, 1:] * scale[:, None] / widths[:, :, None]
     gradient, exact_part = products[:, 0, 1:] * scale, np.zeros_like(curvature)
@@ -214,6 +217,37 @@ def _expand(problem: Problem, pairs: Sequence[Pair], probes: Array) -> list[Arra
         gradient = (parts[..., :1] * slopes / length).sum(axis=1) if goal.normed else slopes[:, 0]
         exact_part = slopes.mT @ slopes * (parts.shape[1] > 1)
     return [np.where(np.isfinite(term), term, 0) for term in (gradient, curvature, exact_part)]
+
+
+def _products(problem: Problem, target: int, pair: Pair, differences: Array) -> Array:
+    """For each start, the weighted products of a target's errors and differences."""
+    first, *more = squares = [square for square in problem.squares if square.target == target]
+    block = pair.simulated if more else pair.observed.transformed(first.transform, pair.simulated)
+    # Time runs along the rows here, where NumPy broadcasts quickly.
+    rows = differences @ block.T.reshape(-1, differences.shape[1], len(block))
+    if more:
+        rows[:, 0], weights, total = _as_one_square(pair.observed, squares, rows[:, 0])
+    else:
+        rows[:, 0], weights = rows[:, 0] - first.goal, first.weights
+    rows *= np.sqrt(weights)[..., None, :]
+    products: Array = rows @ rows.mT
+    if more:
+        products[:, 0, 0] = total
+    if (excused := problem.targets[target].excused) is not None:
+        products -= (explained := rows @ excused.T) @ explained.mT
+    return products
+
+
+def _as_one_square(observed: Observed, squares: list[Square], flows: Array) -> list[Array]:
+    """By the chain rule, the errors and weights of one sum of plain squares that has the gradient
+    and curvature of all these at the flows [start, time]. Their own total comes last."""
+    weights, pulls, total = np.zeros_like(flows), np.zeros_like(flows), np.zeros(len(flows))
+    for _, kind, goal, own in squares:
+        errors, slopes = observed.transformed(kind, flows) - goal, observed.slope(kind, flows)
+        weights += own * slopes * slopes
+        pulls += own * slopes * errors
+        total += np.square(errors) @ own
+    return [pulls / weights, weights, total]
 
 
 def curvature_at(problem: Problem, space: Space, point: Array) -> Array:

@@ -30,8 +30,9 @@ class Periods:
 
     def labels(self, record: Record) -> "pd.Series[str]":
         kinds = {"warm-up": np.arange(len(record)) < self.warm_up, **self.masks}
-        labels = np.select(list(kinds.values()), list(kinds), "unscored")
-        return pd.Series(labels, record.data.index, dtype=str, name="period")
+        codes = np.select(list(kinds.values()), [*range(len(kinds))], len(kinds))
+        labels = pd.Series([*kinds, "unscored"], dtype=str, name="period")
+        return labels.take(codes).set_axis(record.data.index)
 
     def describe(self, dates: pd.DatetimeIndex) -> dict[str, str | None]:
         """Each period as it could be typed: the first and last date of each of its stretches."""

@@ -80,6 +80,8 @@ class Target:
     """Its weight in the loss."""
     weights: Mapping[str, Array] = field(default_factory=dict)
     """For each transform of the values, the weight that the objective gives each observation."""
+    excused: Array | None = None
+    """Rows whose squared products with the weighted errors are taken off one sum of squares."""
 
 
 class Square(NamedTuple):
@@ -173,19 +175,17 @@ class Problem:
             replace(self, inputs=self.inputs.part(first, len(self.inputs))) if first > 0 else self
         )
 
-    def simulate(self, model: Model, sets: Array, lanes: int = LANES) -> list[Array]:
+    def simulate(self, model: Model, sets: Array) -> list[Array]:
         """For each target, the scored rows [time, set] in single precision."""
         stop_if_abandoned()
-        engine = compiled(model, lanes * (1 + (len(sets) > lanes)), self.inputs.least_precision)
+        # Three narrow blocks take less time than two wide ones.
+        lanes = LANES if 2 * LANES < len(sets) <= 3 * LANES else max(len(sets), LANES // 2)
+        engine = compiled(model, lanes, self.inputs.least_precision)
         # Every lane works through the longest lag, so a few very long ones run apart.
         steps = engine.lag_steps(sets, self.inputs.step_days)
         if 0 < (long := steps > max(LONG_LAG, steps.max() / 4)).sum() <= len(sets) / 3:
-            blocks = self.simulate(
-                model, np.where(long[:, None], sets[steps.argmin()], sets), lanes
-            )
-            for block, apart in zip(
-                blocks, self.simulate(model, sets[long], LANES // 2), strict=True
-            ):
+            blocks = self.simulate(model, np.where(long[:, None], sets[steps.argmin()], sets))
+            for block, apart in zip(blocks, self.simulate(model, sets[long]), strict=True):
                 block[:, long] = apart
             return blocks
         totals = engine.totals([target.output for target in self.targets], sets, self.inputs)
@@ -213,7 +213,7 @@ class Problem:
         """The objective, or else its surrogate, as sums of squares."""
         terms = []
         for number, target in enumerate(self.targets):
-            leading = _PLAIN if number else self.objective
+            leading = _PLAIN if number or self.objective.by_moments else self.objective
             for kind, share in (leading.squares or SURROGATE_OBJECTIVE.squares).items():
                 goal = target.observed.transformed(kind, target.observed.values)
                 weights = target.weights.get(kind, np.ones(len(goal))) * share * target.share
@@ -223,13 +223,15 @@ class Problem:
 
     def misfit(self, pairs: Sequence[Pair]) -> Array:
         """The objective for each set, with the targets' weights."""
-        if not any(target.weights for target in self.targets):
+        if not any(target.weights or target.excused is not None for target in self.targets):
             further = zip(self.targets[1:], map(_PLAIN.loss, pairs[1:]), strict=True)
             return self.objective.loss(pairs[0]) + sum(t.share * loss for t, loss in further)
         total = np.zeros(pairs[0].sets)
         for number, kind, goal, weights in self.squares:
             pair = pairs[number]
             errors = pair.observed.transformed(kind, pair.simulated) - goal[:, None]
+            if (excused := self.targets[number].excused) is not None:
+                total -= np.square(excused * np.sqrt(weights) @ errors).sum(axis=0)
             total += weights @ np.square(errors, out=errors)
         return np.where(np.isnan(total), np.inf, total)
 
@@ -244,22 +246,15 @@ class Problem:
         surprise = np.minimum(-2 / self.count * belief.log_density(points), 200)
         return np.asarray((misfit + self.floor) * np.exp(np.sign(misfit) * surprise))
 
-    def evaluate(self, model: Model, evaluations: int = 0) -> Candidate:
-        space = self.space(model)
+    def evaluate(self, model: Model, evaluations: int = 0, space: Space | None = None) -> Candidate:
+        space = self.space(model) if space is None else space
         blocks = self.simulate(model, np.array([list(model.parameters.values())]))
         pairs = [Pair(t.observed, block) for t, block in zip(self.targets, blocks, strict=True)]
-        return self.candidate(model, space, space.point(model.parameters), pairs, evaluations)
-
-    def candidate(
-        self, model: Model, space: Space, point: Array, pairs: Sequence[Pair], evaluations: int
-    ) -> Candidate:
-        """The first set of the pairs is the model's."""
-        pairs = [pair.every(pair.sets) for pair in pairs]
         errors = pairs[0].simulated[:, 0] - self.observed.values
         day = min(max(round(1 / self.inputs.step_days), 1), len(errors) // 4)
         with np.errstate(all="ignore"):
             squares = errors @ errors
             persistence = np.nan_to_num(errors[day:] @ errors[:-day] / squares)
             error = np.nan_to_num(np.sqrt(squares / len(errors)) / self.observed.mean, nan=np.inf)
-        loss = float(self.loss(space, point[None], pairs)[0])
+        loss = float(self.loss(space, space.point(model.parameters)[None], pairs)[0])
         return Candidate(model, loss, float(error), float(persistence), len(space), evaluations)

@@ -6,7 +6,7 @@ import symengine
 
 from hydrobit.errors import InputError
 from hydrobit.models.element import Lag
-from hydrobit.models.formula import Expression, names_in, needed, parse
+from hydrobit.models.formula import Expression, names_in, parse
 
 PLACES = ("height", "rank")
 """The names that tell a band where it lies."""
@@ -29,7 +29,9 @@ def in_bands(
         raise InputError("An element with bands can have no lag. Run it in `zones` instead.")
     formulas["area"] = symengine.Rational(1, len(heights))
     varying, numbers = {*PLACES, *initial}.difference(whole), range(1, len(heights) + 1)
-    local = {*PLACES, *(n for n in (*formulas, *initial) if needed([n], formulas) & varying)}
+    local = set(varying)
+    while more := {n for n, f in formulas.items() if n not in local and names_in(f) & local}:
+        local |= more
     banded = tuple({n: f for n, f in table.items() if n not in local} for table in tables)
     for band, height in zip(numbers, heights, strict=True):
         renamed = {symengine.Symbol(name): symengine.Symbol(f"{name}{band}") for name in local}

@@ -1,7 +1,7 @@
 """An element with its options chosen, as the symbolic equations that everything else reads."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from graphlib import CycleError, TopologicalSorter
 
@@ -33,7 +33,7 @@ class Equations:
     gains: tuple[str, ...]
     inputs: tuple[str, ...]
     """The streams and series that the formulas read."""
-    banded: Mapping[str, tuple[str, int]]
+    banded: Mapping[str, tuple[str, int]] = field(repr=False)
     """For each name that belongs to an elevation band, the element's own name and the band."""
 
     @property

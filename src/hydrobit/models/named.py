@@ -33,21 +33,21 @@ SUPERFLEX = tuple(name for name in NAMED if name[1:].isdigit())
 RIVALS = ("GR4J", "GR4J_snow", "HBV", "HBV_rain", "HYMOD", "HYMOD_snow", "M04")
 """The named models that the open search is measured against."""
 
-_SNOW = "snow(bands, radiation, cover, rain, mixed)"
+_SNOW = "snow(bands, radiation, cover, rain, mixed, ground)"
 FAMILIES = (
-    "late > precipitation(intensity) > evaporation(overcast)"
-    " > snow(bands, radiation, cover, inertia, retention, mixed) > divide[direct,"
+    "late(storms) > precipitation(intensity) > evaporation(overcast)"
+    " > snow(bands, radiation, cover, inertia, retention, mixed, ground) > divide[direct,"
     " soil(intensity, percolation)[store(threshold), groundwater(power, evaporating)]] > cascade",
-    f"late > precipitation(intensity, seasonal) > evaporation(leaves) > {_SNOW}"
+    f"late(storms) > precipitation(intensity, seasonal) > evaporation(leaves) > {_SNOW}"
     " > soil(intensity, percolation)[divide[cascade, store], groundwater(power, evaporating)]",
-    "late > precipitation(intensity) > evaporation(seasonal)"
-    " > snow(bands, cover, inertia, rain, mixed) > interception > soil(intensity)"
+    "late(storms) > precipitation(intensity) > evaporation(seasonal)"
+    " > snow(bands, cover, inertia, rain, mixed, ground) > interception > soil(intensity)"
     " > store(threshold, percolation)[direct, groundwater(power)] > cascade > riverbank",
-    f"late > evaporation(leaves) > {_SNOW} > infiltration[layers(frost)"
+    f"late(storms) > evaporation(leaves) > {_SNOW} > infiltration[layers(frost)"
     "[divide[direct, store] > lag(triangle), groundwater(power)], direct] > riverbank",
-    f"late > precipitation(intensity, undercatch) > evaporation(leaves) > {_SNOW} > interception"
-    " > infiltration(frost)[soil(hyperbolic) > split[hillslope, groundwater(power)], store(linear)]"
-    " > cascade > riverbank",
+    f"late(storms) > precipitation(intensity, undercatch) > evaporation(leaves) > {_SNOW}"
+    " > interception > infiltration(frost)[soil(hyperbolic) > split[hillslope, groundwater(power)],"
+    " store(linear)] > cascade > riverbank",
 )
 """Rich and unlike structures that do well across catchments. `learn` finds their prior."""
 

@@ -58,9 +58,11 @@ def assess(record: Record, periods: Periods, chosen: Selection, fitter: Fitter) 
         np.where(periods.calibration, observed, np.nan), record.dates.to_numpy()
     )
     flows = {"simulated": whole.flow.to_numpy(), "baseline": baseline}
-    flows["ensemble"] = ensemble.mean(record) if chosen.members else flows["simulated"]
+    flows |= {"ensemble": ensemble.mean(record)} if chosen.members else {}
     fitted_to = observed[rows := periods.calibration]
     bands = {n: Predictive.fit(observed=fitted_to, simulated=f[rows]) for n, f in flows.items()}
+    flows.setdefault("ensemble", flows["simulated"])
+    bands.setdefault("ensemble", bands["simulated"])
     ensemble = replace(ensemble, band=bands["ensemble"].widened(allowance(problem.count)))
     simulation = simulation_of(record, ensemble, flows["simulated"], flows["ensemble"])
     scores = scored(record, periods, simulation.assign(baseline=baseline), bands)
@@ -149,20 +151,21 @@ def scored(
 ) -> dict[str, dict[str, Any]]:
     """The scores in each period of each flow that has a distribution of its errors."""
     scores: dict[str, dict[str, Any]] = {}
+    series = dict(zip(flows.columns, flows.to_numpy(float).T, strict=True))
     for period, mask in _observed_periods(record, periods).items():
         # Gaps mark the other rows, so that no score takes a break for a step.
-        observed, scores[period] = np.where(mask, flows["observed"], np.nan), {}
+        observed, scores[period] = np.where(mask, series["observed"], np.nan), {}
         for name, band in bands.items():
-            if name == "ensemble" and flows[name].equals(flows["simulated"]):
+            if name == "ensemble" and np.array_equal(series[name], series["simulated"]):
                 scores[period][name] = dict(scores[period]["simulated"])
                 continue
-            pair: dict[str, Any] = {"observed": observed, "simulated": flows[name].to_numpy()}
+            pair: dict[str, Any] = {"observed": observed, "simulated": series[name]}
             names = [*BRIEF, "rmse", "bias"] if name == "baseline" else None
             found = score(**pair, scores=names, step_days=record.step_days)
             found["code_length"] = band.code_length(**pair)
             found.get("undefined", {}).pop("code_length", None)
             scores[period][name] = found
-        limits = {name: flows[name].to_numpy()[mask] for name in ("observed", "lower", "upper")}
+        limits = {name: series[name][mask] for name in ("observed", "lower", "upper")}
         scores[period]["ensemble"] |= band_scores(**limits)
     return scores
 

@@ -15,6 +15,7 @@ MOST_BINS = 100
 _COUNTS = np.arange(2, MOST_BINS + 1)
 _SHARES = np.concatenate([np.arange(1, count + 1) / count for count in _COUNTS])
 _STARTS = np.cumsum(_COUNTS) - _COUNTS
+_LOG_GAMMAS = np.array([math.lgamma(count / 2) for count in _COUNTS])
 
 
 def knuth(ordered: Array) -> int:
@@ -27,10 +28,12 @@ def knuth(ordered: Array) -> int:
     starts = _STARTS[: len(counts)]
     ends = ordered.searchsorted(_across(ordered[0], ordered[-1], _SHARES[: counts.sum()]))
     ends[starts + counts - 1] = n
-    filled = np.diff(ends, prepend=0)
+    filled = ends.copy()
+    filled[1:] -= ends[:-1]
     filled[starts] = ends[starts]
     log_gamma = np.append(0, np.log(np.arange(n) + 0.5).cumsum())  # ln Γ(k + ½) - ln Γ(½)
-    prior = [n * math.log(m) + math.lgamma(m / 2) - math.lgamma(n + m / 2) for m in counts.tolist()]
+    prior = n * np.log(counts) + _LOG_GAMMAS[: len(counts)]
+    prior -= list(map(math.lgamma, (n + counts / 2).tolist()))
     return int(counts[np.argmax(prior + np.add.reduceat(log_gamma[filled], starts))])
 
 
@@ -51,7 +54,9 @@ def _below(curves: Array, edges: Array) -> Array:
 
 def _entropy(below: Array, n: int) -> Array:
     """Entropy as a share of its maximum, from the numbers of flows below the inner edges."""
-    shares = np.diff(below, prepend=0, append=n) / n
+    shares = np.ones((*below.shape[:-1], below.shape[-1] + 1))
+    shares[..., :-1] = reached = below / n
+    shares[..., 1:] -= reached
     bits: Array = -(shares * np.log2(np.maximum(shares, 1 / n))).sum(axis=-1)
     return bits / math.log2(shares.shape[-1])
 

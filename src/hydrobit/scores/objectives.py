@@ -30,6 +30,8 @@ class Objective:
     in_bits: bool = False
     normed: bool = True
     smooth: bool = False
+    by_moments: bool = False
+    """Whether it follows from the mean and variance of the plain errors, as KGE does."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Scores are found again by name, and a user's function is pickled as it is."""
@@ -76,6 +78,7 @@ def objective(spec: ObjectiveLike) -> Objective:
         min(score.power for score in scores),
         all(score.in_bits for score in scores),
         smooth=all(score.smooth or score.transform for score in scores),
+        by_moments=not squares and all(score.smooth for score in scores),
     )
 
 

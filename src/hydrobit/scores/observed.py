@@ -107,6 +107,12 @@ class Observed:
                 return np.log(flows + self.epsilon)
         raise unknown("transform", kind, ["identity", "sqrt", "log"])
 
+    def slope(self, kind: str, flows: Array) -> Any:
+        """The transform's derivative. That of the root is kept finite at zero."""
+        if kind == "sqrt":
+            return 0.5 / np.sqrt(flows + 1e-5 * float(self.mean))
+        return 1 / (flows + self.epsilon) if kind == "log" else 1
+
 
 def quantile(ordered: Array, level: float) -> Any:
     """The linearly interpolated quantile along the last axis, which is sorted already."""

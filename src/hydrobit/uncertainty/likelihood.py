@@ -133,7 +133,7 @@ class Likelihood(Problem):
             given = {name: getattr(problem, name) for name in Problem.__dataclass_fields__}
             given |= {"targets": (target,), "objective": objective("nse")}
             found = cls(**given, errors=errors, worth=worth)
-            point = improve(found, space, point, POLISH, 0)[0]
+            point = improve(found, space, point, POLISH, 0).points[0]
             jackknife = Jackknife.at(found, space, point)
             change = min(1 / jackknife.overconfidence, 1 / worth)
             worth *= change

@@ -6,15 +6,29 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from hashlib import sha256
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm
+import numpy
+import symengine
 
+from hydrobit import models
 from hydrobit.engine.compiler.ir import Code
 from hydrobit.runtime.disk_cache import cached_bytes
 
 Function = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64)
 _LOCK = threading.Lock()
+
+
+@cache
+def _compiler_digest() -> str:
+    """Of all that turns equations into machine code. Writing a kernel's text just to look it up
+    would take several times as long as loading it."""
+    folders = Path(__file__).parent, Path(models.__file__).parent
+    sources = [path.read_bytes() for folder in folders for path in sorted(folder.glob("*.py"))]
+    versions = repr((llvm.llvm_version_info, symengine.__version__, numpy.__version__))
+    return sha256(b"".join([*sources, versions.encode()])).hexdigest()
 
 
 @dataclass(eq=False)
@@ -56,12 +70,13 @@ class Processor:
     def _loader(self) -> Any:
         return llvm.create_mcjit_compiler(llvm.parse_assembly(""), self._machine())
 
-    def _compile(self, code: Code) -> int:
+    def _compile(self, write: Callable[..., None], lanes: int, precision: int, what: Any) -> int:
         """The machine code is kept on disk, under the digest of all that it depends on."""
-        about = llvm.llvm_version_info, self.triple, self.name, self.features, code.function("")
-        name = "kernel" + sha256(repr(about).encode()).hexdigest()[:32]
+        about = _compiler_digest(), self.triple, self.name, self.features, write.__qualname__
+        name = "kernel" + sha256(repr((about, lanes, precision, what)).encode()).hexdigest()[:32]
 
         def make() -> bytes:
+            write(code := Code(lanes, precision), *what)
             module = self._module(self._compiler, code.function(name))
             return bytes(self._compiler.emit_object(module))
 
@@ -84,14 +99,15 @@ class Target(NamedTuple):
         return self.lanes * self.precision // 8
 
     def address(self, write: Callable[..., None], *arguments: Any) -> int:
-        """The function that `write(code, *arguments)` writes, compiled on first use."""
-        key, known = (write, self.lanes, self.precision, *arguments), self.processor._addresses
+        """The function that `write(code, *arguments)` writes, compiled on first use.
+
+        The arguments' `repr` must tell all that matters of them.
+        """
+        key, known = (write, self.lanes, self.precision, arguments), self.processor._addresses
         if key not in known:
             with _LOCK:
                 if key not in known:
-                    code = Code(self.lanes, self.precision)
-                    write(code, *arguments)
-                    known[key] = self.processor._compile(code)
+                    known[key] = self.processor._compile(*key)
         return known[key]
 
 

@@ -39,16 +39,27 @@ LATE = Element(
     summary="Moves a share of the precipitation to the next step, as where the gauges' days differ",
     source="the offset between the days of rain gauges and of river gauges",
     storages={"held": "0"},
-    formulas={"outflow": "(1 - share) * inflow + held / dt"},
-    updates={"held": "dt * share * inflow"},
+    formulas={"moved": "share", "outflow": "(1 - moved) * inflow + held / dt"},
+    updates={"held": "dt * moved * inflow"},
     parameters={"share": share("Share that belongs to the next step", 0, 1, 0.3, off=0)},
     options={
         "hours": Option(
             "Moves all of it, by up to a day",
             lags={"outflow": laws.delayed("inflow", "delay")},
             parameters={"delay": _delay(0.02, 0.1)},
+            group="timing",
             called_for_by="short_steps",
-        )
+        ),
+        "storms": Option(
+            "Heavy rain reaches the river sooner, so less of it is moved",
+            {"moved": "min(max(share + haste * (1/2 - inflow / (inflow + 20)), 0), 1)"},
+            parameters={
+                "haste": Parameter(
+                    "Share of drizzle less that of a downpour", "-", -1, 2, 0.3, off=0, spread=0.12
+                )
+            },
+            group="timing",
+        ),
     },
     called_for_by="precipitation_2",
 )

@@ -39,7 +39,8 @@ SNOW = Element(
         "area": "1",
         "height": "0",
         "rank": "1",
-        "air": "temperature - height",
+        "shift": "0",
+        "air": "temperature - height + shift",
         "solid_share": "min(max(1/2 + (threshold - air) / 4, 0), 1)",
         "snowfall": "area * inflow * solid_share",
         "rain": "area * inflow * (1 - solid_share)",
@@ -145,9 +146,25 @@ SNOW = Element(
             "Rain turns to snow over a fitted range of temperatures",
             {"solid_share": "min(max(1/2 + (threshold - air) / width, 0), 1)"},
         ),
+        "ground": Option(
+            "The ground, which lags the air, warms autumn's snow and cools that of spring",
+            {"shift": "ground_heat * (autumn - summer)"},
+            parameters={
+                "ground_heat": Parameter(
+                    "Warmth in autumn",
+                    "°C",
+                    -4,
+                    4,
+                    0.4,
+                    off=0,
+                    spread=0.1,
+                    seasonal=True,
+                )
+            },
+        ),
         "range": by_range(
             "Snowfall and melt feel the day's range of temperature as well as its mean",
-            {"air": "temperature - height + tilt * (tmax - tmin - usual_range)"},
+            {"air": "temperature - height + shift + tilt * (tmax - tmin - usual_range)"},
             tilt=Parameter("Warmth per degree of range", "-", -1, 1, 0, off=0, spread=0.06),
         ),
     },
