@@ -64,6 +64,7 @@ def _operations(equations: Equations) -> int:
     return count
 
 
+@cache
 def _count(formula: Expression) -> int:
     own = max(len(formula.args) - 1, 1) if formula.args else 0
     return own + sum(map(_count, formula.args))

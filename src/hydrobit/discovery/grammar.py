@@ -83,7 +83,7 @@ class Grammar:
     """Elements, or options written like `snow(bands)`, that every tree has."""
     forbid: tuple[str, ...] = ()
     facts: Facts = field(default_factory=dict)
-    max_parameters: int = 36
+    max_parameters: int = 38
     max_parts: int = 16
 
     def __post_init__(self) -> None:

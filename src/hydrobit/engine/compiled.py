@@ -4,7 +4,7 @@ import ctypes
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -51,6 +51,12 @@ def _aligned(dtype: np.dtype, *shape: int) -> tuple[Array, int]:
     spare = np.empty(math.prod(shape) * dtype.itemsize + 64, np.uint8)
     address = ctypes.addressof(ctypes.c_char.from_buffer(spare.data))
     return np.ndarray(shape, dtype, spare, -address % 64), address + -address % 64
+
+
+@cache
+def _constant(value: float) -> Array:
+    """A series that has this value at every step."""
+    return np.broadcast_to(np.float64(value), 2)
 
 
 class CompiledModel:
@@ -164,7 +170,7 @@ class CompiledModel:
 
     def _source(self, source: object, inputs: Inputs, width: int) -> Array:
         if not isinstance(source, str):
-            return np.broadcast_to(np.float64(source), 2)  # type: ignore[arg-type]
+            return _constant(source)
         if (values := inputs.series[source]).ndim == 1:
             return values
         padded = np.pad(values, ((0, 0), (0, width - values.shape[1])), "edge")

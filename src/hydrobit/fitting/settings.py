@@ -99,7 +99,7 @@ class SearchOptions(TypedDict, total=False):
     forbid
         Processes that the model must not have, in whichever element.
     max_parameters
-        The most parameters that the model may have. By default 36.
+        The most parameters that the model may have. By default 38.
     prior
         A file from `learn`, in place of the prior that comes with hydrobit.
     ungauged

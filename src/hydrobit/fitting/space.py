@@ -67,7 +67,7 @@ class Space:
                 shortest = min(step_days / spans.get(name, 1), p.high)
                 self.parameters[name] = replace(p, low=max(p.low, shortest))
         self.free = {name: p for name, p in self.parameters.items() if p.low < p.high}
-        self._columns = [i for i, name in enumerate(self.parameters) if name in self.free]
+        self._columns = np.flatnonzero([name in self.free for name in self.parameters])
         self._fixed = np.array([p.low for p in self.parameters.values()], float)
         self._log = np.array([p.log for p in self.free.values()], bool)
         self._ends = np.array([(p.low, p.high) for p in self.free.values()], float).reshape(-1, 2).T
@@ -90,8 +90,8 @@ class Space:
         low, high = self._scaled_ends
         free = low + points * (high - low)
         np.exp(free, out=free, where=self._log)
-        values: Array = np.tile(self._fixed, (len(points), 1))
-        values[:, self._columns] = np.clip(free, *self._ends)
+        values = self._fixed[None].repeat(len(points), axis=0)
+        values[:, self._columns] = np.minimum(np.maximum(free, self._ends[0]), self._ends[1])
         return values
 
     def model_at(self, point: Array) -> Model:

@@ -1,6 +1,7 @@
 """Repeating an element's formulas in elevation bands of equal area."""
 
 from collections.abc import Collection
+from functools import cache
 
 import symengine
 
@@ -10,6 +11,11 @@ from hydrobit.models.formula import Expression, names_in, parse
 
 PLACES = ("height", "rank")
 """The names that tell a band where it lies."""
+
+
+@cache
+def _in_band(formula: Expression, names: frozenset[str], band: int) -> Expression:
+    return formula.xreplace({symengine.Symbol(n): symengine.Symbol(f"{n}{band}") for n in names})
 
 
 def in_bands(
@@ -34,9 +40,10 @@ def in_bands(
         local |= more
     banded = tuple({n: f for n, f in table.items() if n not in local} for table in tables)
     for band, height in zip(numbers, heights, strict=True):
-        renamed = {symengine.Symbol(name): symengine.Symbol(f"{name}{band}") for name in local}
         for table, source in zip(banded, tables, strict=True):
-            table |= {f"{n}{band}": f.xreplace(renamed) for n, f in source.items() if n in local}
+            for name, formula in source.items():
+                if name in local:
+                    table[f"{name}{band}"] = _in_band(formula, names_in(formula) & local, band)
         banded[0][f"height{band}"] = parse(height)
         banded[0][f"rank{band}"] = band * formulas["area"]
     read = (name for state in whole if state in updates for name in names_in(updates[state]))

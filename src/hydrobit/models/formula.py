@@ -3,7 +3,7 @@
 import ast
 import operator
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import symengine
@@ -53,10 +53,11 @@ def parse(formula: str) -> Expression:
         raise InputError(f"The formula {formula[:80]!r} cannot be read: {reason}.") from None
 
 
-def names_in(formula: Expression | Lag) -> set[str]:
+@lru_cache(maxsize=8192)
+def names_in(formula: Expression | Lag) -> frozenset[str]:
     if isinstance(formula, Lag):
-        return {formula.source, formula.time} | names_in(parse(formula.arrived)) - {"t"}
-    return {str(symbol) for symbol in formula.free_symbols}
+        return names_in(parse(formula.arrived)) - {"t"} | {formula.source, formula.time}
+    return frozenset(map(str, formula.free_symbols))
 
 
 def needed(wanted: Iterable[str], *tables: Mapping[str, Expression]) -> set[str]:

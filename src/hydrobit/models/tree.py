@@ -151,8 +151,8 @@ def _operand(chain: Chain, values: bool) -> str:
 
 
 def _head(item: Part, values: bool) -> str:
-    known = (f"{name}={value!r}" for name, value in item.values if values)
-    arguments = ", ".join([*item.options, *zones_text(item.zones), *known])
+    known = [f"{name}={value!r}" for name, value in item.values] if values else ()
+    arguments = ", ".join([*item.options, *(item.zones and zones_text(item.zones)), *known])
     return f"{item.element.name}({arguments})" if arguments else item.element.name
 
 

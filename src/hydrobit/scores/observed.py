@@ -41,6 +41,7 @@ def quick_sum(values: Array) -> Any:
 class Observed:
     """Observed flows with NaN for gaps. Build it once and score any number of blocks against it.
 
+    The flows are not copied, and must not change afterwards.
     `values` are the flows without the gaps, and `known` marks their rows. `edges` are the bins
     of the scores in bits; without them, bins are chosen from the observations.
     """
@@ -48,7 +49,7 @@ class Observed:
     def __init__(
         self, values: ArrayLike, step_days: float = 1.0, edges: ArrayLike | None = None
     ) -> None:
-        self.series = self.values = np.array(values, dtype=float)
+        self.series = self.values = np.asarray(values, float, "C")
         if self.series.ndim != 1:
             raise InputError(f"Observed flows must be one series, not shape {self.series.shape}.")
         if not 0 < step_days < math.inf:

@@ -119,7 +119,7 @@ class Pair:
         correlation = -abs(spread * spread - scatter) / (2 * ratio)
         # A nearly flat simulation's variance would be a small difference of large numbers.
         flat = 1 + excess < 0.03 * (1 + mean_square / variance)
-        if np.count_nonzero(flat):
+        if flat.any() if flat.ndim else flat:
             flat, correlation, spread = np.atleast_1d(flat, correlation, spread)
             flows = self.simulated[:, flat].astype(float)
             flows -= flows[0].copy()

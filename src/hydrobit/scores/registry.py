@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from operator import mul
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -57,7 +58,7 @@ def evaluate(components: Callable[[Pair], Parts], pair: Pair) -> Array:
 
 
 def norm(parts: Parts) -> Any:
-    return abs(parts[0]) if len(parts) == 1 else sum([part * part for part in parts]) ** 0.5
+    return abs(parts[0]) if len(parts) == 1 else sum(map(mul, parts, parts), 0.0) ** 0.5
 
 
 class _Scores(Mapping[str, Score]):

@@ -4,6 +4,7 @@ Each takes a table of 64-bit words that is fixed for a model, and the `FRAME` of
 The table holds the function itself, and then the word for each of its slots.
 """
 
+from functools import cache
 from typing import Literal
 
 from hydrobit.engine.compiler import solver
@@ -26,6 +27,7 @@ Slot = tuple[Literal["value", "state", "pending", "stream", "weights", "due", "t
 _IN_BLOCK = ("value", "state", "pending")
 
 
+@cache
 def slots(equations: Equations, details: bool) -> list[Slot]:
     """What a stage needs to be told. `details` adds its losses, gains and storages as streams."""
     found: list[Slot] = [("value", name) for name in ("dt", *equations.parameters)]
