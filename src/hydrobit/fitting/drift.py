@@ -33,7 +33,10 @@ def with_drift(problem: Problem, model: Model) -> Problem:
         for kind, deviation in DRIFTS.items()
         if (names := series_of(kind, problem.inputs.series))
     ]
-    rows = np.vstack(responses) * np.sqrt(problem.count * square.weights, dtype=float)
+    # The floor under the loss is no error of the weather's, so a perfect fit has no drift.
+    misfit = problem.objective.loss(problem.pair_of(model))[0] + 1e-12
+    count = problem.count * misfit / (misfit + problem.floor)
+    rows = np.vstack(responses) * np.sqrt(count * square.weights, dtype=float)
     # By Woodbury's identity, the inverse covariance is I - UᵀU for these rows U.
     rows = np.linalg.inv(np.linalg.cholesky(np.eye(len(rows)) + rows @ rows.T)) @ rows
     return replace(problem, targets=(replace(discharge, excused=rows.astype(np.float32)), *others))

@@ -93,6 +93,14 @@ class Square(NamedTuple):
     weights: Array
 
 
+def _lanes(sets: int, parameters: int) -> int:
+    """How many sets run side by side. A large model keeps the processor busy on few lanes, and
+    would take long to compile for several widths. Three narrow blocks beat two wide ones."""
+    if sets <= LANES // 2 or (parameters > 24 and sets < 2 * LANES):
+        return LANES // 2
+    return LANES if 2 * LANES < sets <= 3 * LANES else sets
+
+
 @dataclass(frozen=True, eq=False)
 class Problem:
     inputs: Inputs
@@ -178,9 +186,7 @@ class Problem:
     def simulate(self, model: Model, sets: Array) -> list[Array]:
         """For each target, the scored rows [time, set] in single precision."""
         stop_if_abandoned()
-        # Three narrow blocks take less time than two wide ones.
-        lanes = LANES if 2 * LANES < len(sets) <= 3 * LANES else max(len(sets), LANES // 2)
-        engine = compiled(model, lanes, self.inputs.least_precision)
+        engine = compiled(model, _lanes(*sets.shape), self.inputs.least_precision)
         # Every lane works through the longest lag, so a few very long ones run apart.
         steps = engine.lag_steps(sets, self.inputs.step_days)
         if 0 < (long := steps > max(LONG_LAG, steps.max() / 4)).sum() <= len(sets) / 3:
