@@ -20,7 +20,7 @@ from timing import process
 
 import hydrobit as hb
 
-SIZES = {"small": (4, 3), "large": (36, 12)}
+SIZES = {"small": (7, 3), "large": (30, 12)}
 """The daily years of a record, and how many catchments are learnt from."""
 USES = {
     "inspect": ("inspect", ["river.csv"], {}),
@@ -44,7 +44,7 @@ WRITE_A_TABLE = ("simulate", "forecast", "hindcast", "fill")
 
 def write_files(years, catchments):
     rows, rng = round(years * 365.25), np.random.default_rng(0)
-    whole = hb.read(sample("learn", "mopex")[40]).data.drop(columns=["tmin", "tmax"]).round(3)
+    whole = hb.read(DATA / "catchments" / "ch_2034.csv").data.round(3)
     river = whole[:rows].copy()
     river.iloc[rows // 2 : rows // 2 + 60, river.columns.get_loc("discharge")] = np.nan
     river.to_csv("river.csv")
@@ -55,7 +55,7 @@ def write_files(years, catchments):
     hb.discover("river.csv", out="result")
     for folder in ("region", "gauges"):
         Path(folder).mkdir()
-    for path in sample("learn", "mopex")[:catchments]:
+    for path in sample("learn", "ch")[:catchments]:
         hb.read(path).data[:rows].to_csv(f"region/{path.stem}.csv")
     gauges = pd.read_csv(DATA / "severn" / "manifest.csv", dtype=str)[1:4]
     gauges.assign(downstream=[None, *gauges["name"][:2]], distance=None).to_csv(

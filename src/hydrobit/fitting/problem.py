@@ -96,7 +96,7 @@ class Square(NamedTuple):
 def _lanes(sets: int, parameters: int) -> int:
     """How many sets run side by side. A large model keeps the processor busy on few lanes, and
     would take long to compile for several widths. Three narrow blocks beat two wide ones."""
-    if sets <= LANES // 2 or (parameters > 24 and sets < 2 * LANES):
+    if sets <= LANES // 2 or (parameters > 24 and LANES != sets < 2 * LANES):
         return LANES // 2
     return LANES if 2 * LANES < sets <= 3 * LANES else sets
 
