@@ -173,7 +173,7 @@ def test_sobol_indices_of_the_ishigami_function():
     total = np.array([first + both, second, both, first + both]) / (first + second + both)
     held = []
     for seed in range(20):
-        (found,), _ = sobol(ishigami, [[0], [1], [2], [0, 2]], 50_000, Fitter(seed), 4096)
+        (found,), _ = sobol(ishigami, [[0], [1], [2], [0, 2]], 50_000, Fitter(seed))
         np.testing.assert_allclose(found[:, [0, 3]].T, [alone, total], atol=0.02)
         held += [
             (found[:, k + 1] <= v) & (v <= found[:, k + 2]) for k, v in ((0, alone), (3, total))

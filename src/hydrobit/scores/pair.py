@@ -121,7 +121,7 @@ class Pair:
         flat = 1 + excess < 0.03 * (1 + mean_square / variance)
         if flat.any() if flat.ndim else flat:
             flat, correlation, spread = np.atleast_1d(flat, correlation, spread)
-            flows = self.simulated[:, flat].astype(float)
+            flows = self.simulated.compress(flat, axis=1).astype(float)
             flows -= flows[0].copy()
             flows -= flows.mean(axis=0)
             squares = np.einsum("ts,ts->s", flows, flows)

@@ -1,7 +1,6 @@
 """GLUE: a band from all the parameter sets that behave well enough."""
 
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +12,18 @@ from hydrobit.errors import InputError
 from hydrobit.fitting.calibration import calibrated
 from hydrobit.fitting.effort import Effort
 from hydrobit.fitting.fitter import Fitter, seed_of
-from hydrobit.fitting.problem import LANES, Problem
+from hydrobit.fitting.problem import Problem
 from hydrobit.fitting.space import Space
-from hydrobit.scores import SCORES, band_scores, objective, signatures, sis, weighted_quantiles
+from hydrobit.scores import (
+    SCORES,
+    Pair,
+    band_scores,
+    objective,
+    signatures,
+    sis,
+    weighted_quantiles,
+)
+from hydrobit.uncertainty.blocks import measured
 
 MAX_SAMPLES = 10_000_000
 MAX_VALUES = 20_000_000
@@ -82,22 +90,18 @@ def weigh(
     """
     by_sis = likelihood.lower() == "sis"
     score = None if by_sis else SCORES.named(likelihood)
-    width = int(np.clip(1_000_000 // len(problem.inputs) // 64 * 64, 64, 256))
 
-    def measure(first: int) -> Array:
-        pair = problem.pairs(space, points[first : first + width].astype(float))[0]
-        if len(points) > 1000:
-            fitter.progress(first / len(points), f"{first:,} sets")
+    def measure(pair: Pair) -> Array:
         if score is None:
             return signatures(pair)
         return np.array([score(pair), objective(score.name).loss(pair)])
 
-    measured = np.hstack(fitter.runner.map(measure, range(0, len(points), width)))
+    found = measured(problem, space, points, measure, fitter)
     if score is None:
-        values = losses = sis(measured)
+        values = losses = sis(found)
         limit = threshold or 0.0
     else:
-        values, losses = measured
+        values, losses = found
         limit = float(np.quantile(losses, 0.1, method="higher"))
         limit = limit if threshold is None else abs(threshold - score.best)
         if threshold is not None and score.best == 1 and threshold > 1:
@@ -138,8 +142,7 @@ def near_the_best(
         raise InputError(f"No set meets the threshold: the best NSE is {best:.4g}. Relax it.")
 
     def skill(of: Array) -> Array:
-        blocks = np.split(of, range(2 * LANES, len(of), 2 * LANES))
-        return np.asarray(1 - np.hstack(fitter.runner.map(partial(problem.loss, space), blocks)))
+        return 1 - measured(problem, space, of, problem.objective.loss, fitter.stage("skill", 0, 0))
 
     tried = len(points)
     if np.count_nonzero((values := skill(points)) > limit) < FEWEST_SETS:

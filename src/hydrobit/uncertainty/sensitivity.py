@@ -1,7 +1,7 @@
 """Sobol indices: how much of an output's variance each parameter, or group of them, explains."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -14,12 +14,13 @@ from hydrobit.fitting.problem import Problem
 from hydrobit.fitting.space import Space
 from hydrobit.scores import SCORES, Pair
 from hydrobit.scores.bands import student_95
+from hydrobit.uncertainty.blocks import measured
 
 REPLICATES = 8
 """Independently scrambled Sobol' sequences, whose disagreement gives the intervals."""
 MAX_RUNS = 20_000_000
 SIGNATURES: dict[str, Callable[[Array], Array]] = {
-    "mean": lambda flows: flows.mean(axis=0),
+    "mean": lambda flows: np.full(len(flows), 1 / len(flows), flows.dtype) @ flows,
     "peak": lambda flows: flows.max(axis=0),
     **{
         f"q{n}": partial(np.quantile, q=1 - n / 100, axis=0)  # The flow exceeded n% of the time.
@@ -50,10 +51,9 @@ def sobol(
     groups: Sequence[Sequence[int]],
     runs: int,
     fitter: Fitter,
-    width: int = 256,
 ) -> tuple[Array, int]:
     """The `_COLUMNS` as [output, group, column] by the estimators of Saltelli et al. (2010), and
-    the runs made. `outputs` turns up to `width` points of the unit cube into [output, point]."""
+    the runs made. `outputs` turns points of the unit cube into [output, point]."""
     from scipy.stats import qmc, sobol_indices
 
     size, each = 1 + max(map(max, groups)), REPLICATES * (len(groups) + 2)
@@ -65,8 +65,7 @@ def sobol(
         first, second = np.hsplit(qmc.Sobol(2 * size, rng=rng).random(base), 2)
         mixed = (np.where(np.isin(np.arange(size), group), second, first) for group in groups)
         points = np.vstack([first, second, *mixed])
-        blocks = fitter.runner.map(outputs, np.split(points, range(width, len(points), width)))
-        found.append(np.hstack(blocks).astype(np.float32).reshape(-1, len(groups) + 2, base))
+        found.append(outputs(points).astype(np.float32).reshape(-1, len(groups) + 2, base))
         fitter.progress((number + 1) / REPLICATES, f"{(number + 1) * len(points):,} runs")
 
     def indices(values: Array) -> Array:
@@ -110,8 +109,7 @@ def sensitivity_of(
         return SIGNATURES[name](pair.simulated) if name in SIGNATURES else SCORES[name](pair)
 
     @np.errstate(all="ignore")
-    def outputs(points: Array) -> Array:
-        pair = problem.pairs(space, points)[0]
+    def outputs(pair: Pair) -> Array:
         return np.vstack([*(measure(name, pair) for name in names), means @ pair.simulated])
 
     free = {name: (place,) for place, name in enumerate(space.free)}
@@ -121,8 +119,9 @@ def sensitivity_of(
         if (own := tuple(free[name][0] for name in known.values() if name in free))
     }
     groups = list(dict.fromkeys([*free.values(), *parts.values()]))
-    width = int(np.clip(500_000 // len(problem.inputs) // 64 * 64, 64, 256))
-    found, made = sobol(outputs, groups, runs, fitter, width)
+    quiet = replace(fitter, progress=Fitter.progress)
+    each = partial(measured, problem, space, measure=outputs, fitter=quiet)
+    found, made = sobol(each, groups, runs, fitter)
 
     def table(
         rows: slice, labels: Sequence[object], of: Mapping[str, tuple[int, ...]], *titles: str
