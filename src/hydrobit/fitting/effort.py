@@ -83,7 +83,7 @@ EFFORTS = {
         restarts=8,
         evolves=True,
         generations=3.0,
-        structures=1500,
+        structures=640,
         mutants=16,
         refits=True,
         superflex=Breeding(generations=20, children=24, population=16, each_child=Budget(40)),
