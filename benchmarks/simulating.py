@@ -61,10 +61,6 @@ def rows():
     record, both = hb.example(), {"single": 250, "double": 80}
     yield from m04_rows("10 years", record, both)
     yield from m04_rows("whole ranges", record, both, width=1)
-    if "+avx512f" in jit.host().features:
-        avx2 = jit.Processor(jit.host().triple, "haswell", "+avx2,+fma")
-        with patch.object(jit, "host", lambda: avx2):
-            yield from m04_rows("AVX2 only", record, {"single": 150, "double": 60})
     others = {
         "2 years": ("fr_J171171001", 730),
         "30 years": ("ch_2034", 10957),

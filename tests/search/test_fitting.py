@@ -9,10 +9,11 @@ from scipy.stats import multivariate_normal
 
 import hydrobit as hb
 from hydrobit.discovery.members import herded, of_each_family, projected, refitted
+from hydrobit.fitting.derivatives import curvature_at, linearised
 from hydrobit.fitting.effort import CONVERGE
 from hydrobit.fitting.error_weights import FLOOR, WINDOW_DAYS, with_error_weights
 from hydrobit.fitting.fitter import Fitter
-from hydrobit.fitting.local_search import curvature_at, fit, linearised
+from hydrobit.fitting.local_search import fit
 from hydrobit.fitting.prior import Gaussian
 from hydrobit.fitting.problem import Candidate, Target
 from hydrobit.runtime.runner import SERIAL

@@ -100,5 +100,5 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     status = run(sys.argv[1:])
-    gc.freeze()  # Else Python spends a tenth of a search's time on collecting them as it exits.
+    gc.freeze()  # Else Python spends a tenth of a search's time collecting garbage as it exits.
     sys.exit(status)

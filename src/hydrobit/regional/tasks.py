@@ -8,9 +8,10 @@ from hydrobit.discovery import founders
 from hydrobit.discovery.grammar import Grammar
 from hydrobit.discovery.selection import description_bits
 from hydrobit.engine.inputs import Array
+from hydrobit.fitting.derivatives import curvature_at
 from hydrobit.fitting.effort import Budget
 from hydrobit.fitting.error_weights import with_error_weights
-from hydrobit.fitting.local_search import curvature_at, fit
+from hydrobit.fitting.local_search import fit
 from hydrobit.fitting.prior import features
 from hydrobit.fitting.problem import Problem
 from hydrobit.models.model import Model

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from hydrobit.engine.inputs import Array
-from hydrobit.fitting.local_search import linearised
+from hydrobit.fitting.derivatives import linearised
 from hydrobit.fitting.problem import Problem
 from hydrobit.fitting.space import Space
 from hydrobit.models.model import Model

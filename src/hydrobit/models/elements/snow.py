@@ -151,14 +151,7 @@ SNOW = Element(
             {"shift": "ground_heat * (autumn - summer)"},
             parameters={
                 "ground_heat": Parameter(
-                    "Warmth in autumn",
-                    "°C",
-                    -4,
-                    4,
-                    0.4,
-                    off=0,
-                    spread=0.1,
-                    seasonal=True,
+                    "Warmth in autumn", "°C", -4, 4, 0.4, off=0, spread=0.1, seasonal=True
                 )
             },
         ),
