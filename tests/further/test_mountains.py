@@ -52,6 +52,15 @@ def test_ice_runs_out(weather):
     assert flow.iloc[-1] < 1e-6 * flow.iloc[0]
 
 
+@pytest.mark.parametrize("bands", ["", "bands, spread=2, "])
+def test_a_glacier_hides_no_precipitation_that_it_cannot_melt(bands, alpine):
+    wet = replace(alpine, data=alpine.data.eval("precipitation = 10 * precipitation"))
+    whole = hb.run(f"snow(glacier, {bands}{SNOW}, {ICE})", wet)
+    ice, yearly = whole.details["snow_ice"], wet.precipitation.sum() / 12
+    assert ice.max() > 0.3 * 80_000
+    assert ice.iloc[-1] - ice.iloc[-1 - 3 * 365] < 0.05 * 3 * yearly
+
+
 def test_snow_that_slides_stops_piling_up(alpine):
     piled, slid = (
         hb.run(f"snow(bands, {option}spread=7, {SNOW})", alpine).details["swe"]

@@ -22,7 +22,10 @@ _GLACIER = {
     "icy": "extent * (rank**(1 / extent) - max(rank - area, 0)**(1 / extent))",
     "bare": "exp(-remaining / (area * ice_cover))",
     "ablation": "dt * bare * ice_factor * strength * max(felt - melt_point, 0)",
-    "ice_melt": "icy * min(ablation, ice / (2 * extent))",
+    # Ice beyond the first volume flows down to warmer ground. Else it could hide invented rain.
+    "surplus": "max(ice - 1000 * thickness * glacier, 0)",
+    "advanced": "surplus * min(dt * max(temperature + 5, 0) / 1000, 1/2)",
+    "ice_melt": "icy * min(ablation, ice / (2 * extent)) + area * advanced",
     "firn": f"({_DEEP} + min(remaining, 1500 * area) * icy / area) * min(dt / 1000, 1)",
     "kept": "remaining - firn",
     "outflow": "(wetted - held + ice_melt) / dt",
