@@ -22,8 +22,8 @@ _GLACIER = {
     "icy": "extent * (rank**(1 / extent) - max(rank - area, 0)**(1 / extent))",
     "bare": "exp(-remaining / (area * ice_cover))",
     "ablation": "dt * bare * ice_factor * strength * max(felt - melt_point, 0)",
-    # Ice beyond the first volume flows down to warmer ground. Else it could hide invented rain.
-    "surplus": "max(ice - 1000 * thickness * glacier, 0)",
+    # Growth beyond 2% flows down to warmer ground. Else the ice could hide invented rain.
+    "surplus": "max(ice - 1020 * thickness * glacier, 0)",
     "advanced": "surplus * min(dt * max(temperature + 5, 0) / 1000, 1/2)",
     "ice_melt": "icy * min(ablation, ice / (2 * extent)) + area * advanced",
     "firn": f"({_DEEP} + min(remaining, 1500 * area) * icy / area) * min(dt / 1000, 1)",
