@@ -124,3 +124,10 @@ def test_another_glue_run_without_out_gets_its_own_folder(command, tmp_path, mon
         assert command("glue", model, "--example", "--samples=100").status == 0
     assert sorted(path.name for path in tmp_path.iterdir()) == ["hydrobit-glue", "hydrobit-glue-2"]
     assert "x1" in (tmp_path / "hydrobit-glue-2" / "glue_sets.csv").read_text()
+
+
+def test_glue_under_a_given_likelihood_gets_its_own_folder_too(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for model in ("M01", "GR4J", "M01"):
+        assert command("glue", model, "--example", "--samples=100", "--likelihood=nse").status == 0
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["hydrobit-glue", "hydrobit-glue-2"]

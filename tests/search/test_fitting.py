@@ -135,6 +135,17 @@ def test_members_are_generalised_least_squares_fits_under_drifting_rain(river, p
     assert plain != pytest.approx(expected, rel=1e-3)
 
 
+def test_members_take_turns_between_the_two_accounts_of_errors(river):
+    problem, models = scaled_rain(river, 1, 1, 1, 1)
+    weights = [0.4, 0.3, 0.2, 0.1]
+    kept, fits = zip(
+        *refitted(problem, [*zip(weights, models, strict=True)], Fitter(0)), strict=True
+    )
+    assert fits[:2] == fits[2:]
+    assert fits[0] != fits[1]
+    assert list(kept) == weights
+
+
 @pytest.mark.parametrize("goal", ["nse=0.5,sqrt_nse=0.5", "nse=0.3,log_nse=0.7"])
 def test_a_mix_has_the_curvature_of_its_transformed_flows(river, goal):
     model = hb.model("precipitation(factor=1.2) > slow(rate=0.1)")
