@@ -50,6 +50,20 @@ def test_fixed_and_bounded_parameters(river):
     assert fit.parameters["x3"] == pytest.approx(30)
 
 
+@pytest.mark.parametrize("far", [{"x1": 2}, {"x2": -60, "x3": 900}])
+def test_an_optimum_outside_the_usual_range_is_found_and_named(far, river):
+    truth, name = TRUTH.with_parameters(far), next(iter(far))
+    with pytest.warns(hb.HydrobitWarning, match=f"Outside its usual range: {name} = "):
+        fit = hb.calibrate("GR4J", synthetic(river, truth), objective="nse")
+    assert fit.parameters == pytest.approx(truth.parameters, rel=0.02)
+    low, high = fit.summary["model"]["parameter_details"][name]["interval"]
+    assert low <= fit.parameters[name] <= high
+
+    usual = TRUTH.definitions[name].low, TRUTH.definitions[name].high
+    held = hb.calibrate("GR4J", synthetic(river, truth), objective="nse", bounds={name: usual})
+    assert held.parameters[name] == pytest.approx(usual[0])
+
+
 def test_the_default_split(weather):
     record = weather(1, 365 + 900, discharge=np.arange(1265.0))
     periods = split(record)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -22,6 +23,7 @@ HEATS = ((Budget(2), 10), (Budget(3), 4), (Budget(4), 1))
 MET = 0.05
 """Points in the unit cube have met if no parameter differs by more than this."""
 MAX_RACES = 300
+POOR_NSE = 0.3
 
 
 def calibrated(problem: Problem, model: Model, fitter: Fitter, effort: Effort) -> Candidate:
@@ -31,14 +33,35 @@ def calibrated(problem: Problem, model: Model, fitter: Fitter, effort: Effort) -
     """
     searches: list[Callable[[int], Candidate]] = [partial(fit, problem, model, CONVERGE)]
     if len(problem.space(model)):
-        races = partial(_races, problem, model, effort.restarts)
+        races = partial(_onward_races, problem, model, effort.restarts)
         evolutions = [partial(_evolution, problem, model, effort)] * effort.restarts
         smooth = problem.objective.smooth and not effort.evolves
         searches = [races] if smooth else [races, *evolutions, *searches]
     attempts = fitter.stage(model.structure).run_all(problem, searches)
     for count in range(1, len(attempts) + 1):
-        fitter.report(1, best := min(attempts[:count], key=lambda c: c.loss), 1)
+        fitter.report(1, best := min(attempts[:count], key=_loss), 1)
     return best
+
+
+def _onward_races(problem: Problem, model: Model, restarts: int, seed: int) -> Candidate:
+    """Races within the usual ranges, and then in the outer ones: where a process is switched off,
+    if the fit is poor, and beyond each end that the best fit presses against."""
+    fits, held = [_races(problem, model, restarts, seed)], problem.ranges
+    poor = (fits[0].error * problem.observed.mean) ** 2 > (1 - POOR_NSE) * problem.observed.variance
+    for name, p in problem.space(model).free.items():
+        if poor and p.outer and name not in held and p.off is not None and p.off < p.low:
+            without = replace(problem, ranges={**held, name: (p.off, p.low)})
+            fits.append(_races(without, fits[0].model, restarts, seed))
+    best = min(fits, key=_loss)
+    while wider := problem.space(best.model).beyond(best.model.parameters, problem.ranges):
+        problem = replace(problem, ranges={**problem.ranges, **wider})
+        fits.append(_races(problem, best.model, restarts, seed))
+        best = min(fits, key=_loss)
+    return replace(best, evaluations=sum(one.evaluations for one in fits))
+
+
+def _loss(candidate: Candidate) -> float:
+    return candidate.loss
 
 
 def _races(problem: Problem, model: Model, restarts: int, seed: int) -> Candidate:
@@ -50,8 +73,11 @@ def _races(problem: Problem, model: Model, restarts: int, seed: int) -> Candidat
     best, least, size = space.point(model.parameters), np.inf, len(space)
     turn, turns, spent = 0, math.ceil(size * restarts / 16), 0
     while turn < turns:
-        # Deep valleys often end on a bound, so some draws do too.
-        drawn = rng.uniform(-0.05, 1.05, (STARTS, DRAWS, size)).clip(0, 1)
+        # Half of the draws lie near typical values. Deep valleys often end on a bound, so some
+        # of the others do too.
+        drawn = rng.uniform(-0.05, 1.05, (STARTS, DRAWS, size))
+        drawn[::2] = rng.normal(space.typical, 1.25 * space.spread, drawn[::2].shape)
+        drawn = drawn.clip(0, 1)
         if turn % 2:
             kept = rng.random((STARTS, 1, size)).argsort(axis=2) >= max(round(0.4 * size), 2)
             drawn = np.where(kept, best, drawn)

@@ -6,6 +6,7 @@ Any objective can be descended, since the curvature comes from the simulations' 
 only the gradient from the objective.
 """
 
+from collections import deque
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ _TRIALS = np.array(
 )
 """Factors on the damping and on the stiffness, the most useful first."""
 FEWEST_TRIALS = 5
+_ONWARD = np.repeat([0.3, 0.7, 1.5, 3], 2)[:, None]
 
 
 class Descent(NamedTuple):
@@ -119,6 +121,7 @@ def descend(
     identity, curvatures = np.eye(size), np.full((count, size, size), np.nan)
     # Least squares needs few trials, since its curvature is nearly exact.
     lanes = LANES // 2 if squares and count == 1 else LANES
+    exploring, trail = not squares and count == 1, deque[Array](maxlen=4)
     for turn in range(budget.rounds):
         if not len(live := np.flatnonzero(stalls < 2)):
             break
@@ -148,7 +151,7 @@ def descend(
         systems = ((curvature * both)[:, None] + damping * identity) * stiffness
         systems += (exact_part * both)[:, None]
         pushes = np.repeat(-gradient[:, None], tried.shape[1], axis=1)
-        if not squares and count == 1:
+        if exploring:
             # Steps in random directions carry on where the objective is rough or flat.
             widths = np.sqrt(np.abs(np.diagonal(systems[0, -8:], axis1=1, axis2=2)))
             pushes[0, -8:] = 0.02 * widths * rng.standard_normal(widths.shape)
@@ -157,6 +160,10 @@ def descend(
         except np.linalg.LinAlgError:
             factors[live, 0] *= 1000
             continue
+        if exploring:
+            # Going on the way of the last rounds follows a curved valley (Hooke and Jeeves, 1961).
+            trail.append(here[0])
+            steps[0, -16:-8] = steps[0, [0, 1] * 4] + _ONWARD * (here[0] - trail[0])
         trials = np.fmin(np.fmax(here[:, None] + steps, 0), 1)
         found = problem.loss(space, trials.reshape(-1, size)).reshape(len(live), -1)
         spent += found.size

@@ -1,6 +1,6 @@
 """A structure's free parameters as a unit cube."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -27,6 +27,13 @@ def _ranged(parameter: Parameter, name: str, low: float, high: float) -> Paramet
     return replace(parameter, low=low, high=high)
 
 
+def _widened(p: Parameter, *, upward: bool) -> Parameter:
+    """With one end of its outer range, and the same prior."""
+    assert p.outer
+    low, high = (p.low, p.outer[1]) if upward else (p.outer[0], p.high)
+    return replace(p, low=low, high=high, spread=p.spread / (p.scaled(high) - p.scaled(low)))
+
+
 @lru_cache(maxsize=1024)
 def _spans(model: Model) -> dict[str, float]:
     """For each parameter that times unit hydrographs, the longest one's length over its value."""
@@ -49,19 +56,19 @@ class Space:
         facts: Mapping[str, float] | None = None,
     ) -> None:
         self.model, self.parameters = model, model.definitions
-        spans = _spans(model.bare)
+        spans, known = _spans(model.bare), model.parameters
         for name, p in self.parameters.items():
             if name in ranges:
                 self.parameters[name] = _ranged(p, name, *ranges[name])
             elif p.given:
-                if (
-                    value := (model.parameters | given_values(model, facts or {})).get(name)
-                ) is None:
+                if (value := (known | given_values(model, facts or {})).get(name)) is None:
                     raise InputError(
                         f"{name} is a fact of the catchment, and cannot be fitted. Give "
                         "--hypsometry, --attribute or --inflow-area."
                     )
                 self.parameters[name] = replace(p, low=value, high=value)
+            elif p.outer and not p.low <= known.get(name, p.typical) <= p.high:
+                self.parameters[name] = _widened(p, upward=known[name] > p.high)
             elif p.duration or name in spans:
                 # Any lag that ends within its first step acts the same.
                 shortest = min(step_days / spans.get(name, 1), p.high)
@@ -93,6 +100,15 @@ class Space:
         values = self._fixed[None].repeat(len(points), axis=0)
         values[:, self._columns] = np.minimum(np.maximum(free, self._ends[0]), self._ends[1])
         return values
+
+    def beyond(self, values: Mapping[str, float], held: Collection[str]) -> Ranges:
+        """Outer ranges for those values that lie on an end of their range, unless it is held."""
+        return {
+            name: (wide.low, wide.high)
+            for name, p in self.free.items()
+            if p.outer and name not in held and abs((place := p.scaled(values[name])) - 0.5) > 0.49
+            for wide in [_widened(p, upward=place > 0.5)]
+        }
 
     def model_at(self, point: Array) -> Model:
         values = self.values(point[None])[0].tolist()

@@ -74,6 +74,8 @@ def _check_numbers(part: Element | Option) -> None:
             raise InputError(
                 f"The range of {name} must hold its typical value, and be positive if logarithmic."
             )
+        if p.outer and not p.limits[0] <= p.outer[0] <= p.low < p.high <= p.outer[1] <= p.most:
+            raise InputError(f"The outer range of {name} must hold its range, within its limits.")
     for name, lag in part.lags.items():
         if not (isinstance(lag.span, int | float) and 0 < lag.span <= MAX_SPAN):
             raise InputError(f"The span of the lag {name} must lie above 0, up to {MAX_SPAN}.")

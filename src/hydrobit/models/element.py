@@ -74,6 +74,8 @@ class Parameter(_Declaration):
     """Whether it is a fact of the catchment, which is never fitted."""
     seasonal: bool = False
     """Whether it scales `summer` or `autumn`, and so changes sign south of the equator."""
+    outer: tuple[float, float] | None = None
+    """A wider range, into which a calibration goes on where it ends on the edge of the other."""
 
     @property
     def limits(self) -> tuple[float, float]:

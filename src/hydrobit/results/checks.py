@@ -41,6 +41,15 @@ def cautions(
             f"On a bound of its range: {', '.join(pinned)}. The best value may lie beyond, or the "
             "data do not tell. Wider bounds would show which."
         )
+    if far := [
+        f"{name} = {values[name]:.3g}"
+        for name, p in model.definitions.items()
+        if p.outer and name not in ranges and not p.low <= values[name] <= p.high
+    ]:
+        yield (
+            f"Outside its usual range: {', '.join(far)}. Such a value often makes up for a process "
+            "that the model lacks, or for a fault in the data. Bounds would keep it within."
+        )
     if (share := _memory(model, record, calibration)) > MEMORY:
         yield (
             f"The warm-up is short for this model's slowest store: the initial state still moves "

@@ -124,6 +124,23 @@ def _total(values: list[Value]) -> Value:
     return reduce(Value.__add__, values)
 
 
+def _leap(storage: Value, total: Value, reached: Value, gradient: Value, bend: Value) -> Value:
+    """A step between logarithms, where power laws are nearly straight lines. `reached` is
+    S + dt * drains(S), and the next two are its derivatives.
+
+    Halley's form saves rounds. Double precision keeps Newton's, since another way to the root
+    would move the flows of saved models in their twelfth digit.
+    """
+    code = storage.code
+    if code.precision == 64:
+        return storage * elementary.power(total / reached, reached / (gradient * storage))
+    inverse = 1 / reached
+    slope, gap = gradient * storage * inverse, elementary.log2(total * inverse)
+    turn = (1 - slope + bend * storage / gradient) * (0.5 / elementary.LOG2_E)
+    divisor = code.minimum(code.maximum(code.fma(gap, turn, slope), slope * 0.5), slope * 2)
+    return storage * elementary.exp2(gap / divisor)
+
+
 def _iterate(
     lower: Lowering, name: str, drains: Drains, dry: Drains, before: Value, total: Value, top: Value
 ) -> dict[str, Value]:
@@ -163,9 +180,8 @@ def _iterate(
 
         near, proposal = abs(move) <= storage * 0.15, code.variable(moved)
         with code.when(code.every(near | done), holds=False):
-            # Far from the root, power laws are nearly straight lines between logarithms.
             reached = code.here(code.fma(dt, flux, storage))
-            leap = storage * elementary.power(total / reached, reached / (gradient * storage))
+            leap = _leap(storage, total, reached, gradient, dt * code.here(bend))
             code.store(proposal, code.select(near, moved, leap))
         guess = code.maximum(code.load(proposal), least)
         # Leaps can circle the root, so every other one of the later rounds bisects.

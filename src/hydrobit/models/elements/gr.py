@@ -8,6 +8,8 @@ from hydrobit.models import laws
 from hydrobit.models.element import Element, Lag, Parameter, Role
 
 _SOURCE = "Perrin et al. (2003), with the initial states of airGR"
+# airGR's calibration has nearly no bounds, and some rivers' optima lie far outside the usual ones.
+_ANY_SIZE, _ANY_EXCHANGE = (1e-3, 22_000), (-300, 300)
 
 PRODUCTION = Element(
     name="gr4j_production",
@@ -36,7 +38,9 @@ PRODUCTION = Element(
     updates={"storage": "kept"},
     losses=("evaporation",),
     parameters={
-        "x1": Parameter("Production capacity", "mm", 10, 20_000, 350, log=True, spread=0.2)
+        "x1": Parameter(
+            "Production capacity", "mm", 10, 20_000, 350, True, 1e-3, spread=0.2, outer=_ANY_SIZE
+        )
     },
     processes=("interception", "soil"),
     prefixed=False,
@@ -66,8 +70,12 @@ ROUTING = Element(
     updates={"storage": "kept"},
     gains=("exchange",),
     parameters={
-        "x2": Parameter("Groundwater exchange", "mm/d", -25, 15, -1, spread=0.05),
-        "x3": Parameter("Routing capacity", "mm", 0.3, 5000, 40, log=True, spread=0.2),
+        "x2": Parameter(
+            "Groundwater exchange", "mm/d", -25, 15, -1, spread=0.05, outer=_ANY_EXCHANGE
+        ),
+        "x3": Parameter(
+            "Routing capacity", "mm", 0.3, 5000, 40, log=True, spread=0.2, outer=_ANY_SIZE
+        ),
         "x4": Parameter("Base of the unit hydrograph", "d", 0.04, 20, 1.5, log=True, most=366),
     },
     processes=("exchange", "lag", "store"),
@@ -77,7 +85,11 @@ ROUTING = Element(
 
 # airGR holds these shares in single precision, which shows in the seventh digit of a flood.
 _ROUTED, _EXPONENTIAL = float(np.float32(0.9)), float(np.float32(0.4))
-_THRESHOLD = {"x5": Parameter("Filling at which the exchange turns", "-", -3, 3, 0.3, spread=0.1)}
+_THRESHOLD = {
+    "x5": Parameter(
+        "Filling at which the exchange turns", "-", -3, 3, 0.3, spread=0.1, outer=(-10, 10)
+    )
+}
 _TURNING = {"potential": "x2 * (storage / x3 - x5)"}
 
 GR5J_ROUTING = replace(
@@ -123,9 +135,13 @@ GR6J_ROUTING = replace(
     updates={**ROUTING.updates, "level": "raised - drained"},
     parameters={
         **ROUTING.parameters,
-        "x2": Parameter("Groundwater exchange", "mm/d", -15, 15, -0.3, spread=0.045),
+        "x2": Parameter(
+            "Groundwater exchange", "mm/d", -15, 15, -0.3, spread=0.045, outer=_ANY_EXCHANGE
+        ),
         **_THRESHOLD,
-        "x6": Parameter("Scale of the exponential store", "mm", 0.05, 500, 8, log=True),
+        "x6": Parameter(
+            "Scale of the exponential store", "mm", 0.05, 500, 8, log=True, outer=_ANY_SIZE
+        ),
     },
     processes=(*ROUTING.processes, "groundwater"),
 )
@@ -158,8 +174,10 @@ GR4H_ROUTING = replace(
         "kept": "filled * (1 + 24 * dt * (filled / x3)**4)**(-1/4)",
     },
     parameters={
-        "x2": Parameter("Groundwater exchange", "mm/h", -10, 10, -0.3, spread=0.08),
-        "x3": Parameter("Routing capacity", "mm", 1, 3000, 100, log=True),
+        "x2": Parameter(
+            "Groundwater exchange", "mm/h", -10, 10, -0.3, spread=0.08, outer=_ANY_EXCHANGE
+        ),
+        "x3": Parameter("Routing capacity", "mm", 1, 3000, 100, log=True, outer=_ANY_SIZE),
         "x4": Parameter("Base of the unit hydrograph", "h", 0.5, 240, 6, log=True, most=8784),
     },
 )
