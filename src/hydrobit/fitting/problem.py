@@ -35,7 +35,7 @@ SPELL_DAYS = 18
 Shorter steps also show the shape of each flood, so an hourly spell lasts 8 days."""
 LEAD_IN_DAYS = 730
 FLOOR_OBSERVATIONS = 3
-FURTHER_SHARES = {"swe": 0.4, "evaporation": 0.4}
+FURTHER_SHARES = {"swe": 0.15, "evaporation": 0.4}
 """The weight of 1 - NSE of each further observation, beside the objective for discharge."""
 MIN_FURTHER = 10
 EXACT = 3e-4
