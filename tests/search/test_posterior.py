@@ -29,6 +29,14 @@ def noisy(river, seed):
     return replace(river, data=river.data.assign(discharge=flow))
 
 
+def test_the_posterior_follows_the_fit_out_of_the_usual_range(river):
+    far = TRUTH | {"x2": -60, "x3": 900}
+    flow = hb.simulate("GR4J", river, far) * np.exp(persistent(0, len(river), size=0.03))
+    record = replace(river, data=river.data.assign(discharge=flow))
+    found = hb.posterior("GR4J", record, plain=True, effort="quick")
+    assert found.parameters["median"].to_dict() == pytest.approx(far, rel=0.1)
+
+
 def test_the_sampler_recovers_densities_of_closed_form():
     """A skewed beta, one that peaks on a wall, and a pair of normals that are closely tied."""
     betas = stats.beta([2, 1], [9, 4])

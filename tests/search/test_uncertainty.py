@@ -55,6 +55,17 @@ def test_default_glue_stays_near_the_best_fit_of_a_large_model(river):
         hb.glue("slow", river)
 
 
+def test_glue_starts_from_the_best_set_that_could_be_drawn(river):
+    record = synthetic(river, TRUTH.with_parameters({"x2": -60, "x3": 900}))
+    usual = {name: (p.low, p.high) for name, p in TRUTH.definitions.items()}
+    with pytest.warns(hb.HydrobitWarning, match="range"):
+        best = hb.calibrate("GR4J", record, objective="nse", bounds=usual)
+    best = best.scores["calibration"]["simulated"]["nse"]
+    found = hb.glue("GR4J", record, effort="quick").sets["likelihood"]
+    assert best < 0.99
+    assert best - 0.101 < found.min() < best - 0.02 < found.max() <= best + 1e-3
+
+
 def test_wandering_chains_give_the_sets_that_random_draws_give(river):
     options = {"threshold": 0.55, "bounds": {"x2": (-4, 2)}, "effort": "standard"}
     walked = hb.glue("GR4J", river, samples=100, **options)

@@ -8,6 +8,14 @@ from hydrobit.records.record import Record
 from hydrobit.records.units import parse_unit
 
 
+def depth_unit(record: Record) -> str:
+    """The name of mm per step."""
+    minutes = record.step_days * 1440
+    if minutes % 60 < 1e-6:
+        return {1: "mm/h", 24: "mm/d"}.get(round(minutes / 60), f"mm per {minutes / 60:g} h")
+    return f"mm per {minutes:g} min"
+
+
 @dataclass(frozen=True)
 class FlowUnit:
     name: str
@@ -25,8 +33,9 @@ class FlowUnit:
             if record.area is None:
                 raise InputError(f"Flows in {text} need the catchment's area. Give --area in km².")
             factor *= 1000 * record.area
-        plain = {86400.0: "mm/d", 3600.0: "mm/h"}.get(seconds, "mm per step")
-        return cls(plain if unit.text == "mm" else unit.text.replace("3/", "³/"), factor)
+        return cls(
+            depth_unit(record) if unit.text == "mm" else unit.text.replace("3/", "³/"), factor
+        )
 
     @classmethod
     def spoken(cls, record: Record, text: str | None) -> Self:

@@ -3,6 +3,7 @@
 import pandas as pd
 from markupsafe import Markup
 
+from hydrobit.records.flow_units import depth_unit
 from hydrobit.report import hydrology
 from hydrobit.report.document import Table
 from hydrobit.report.view import ResultView
@@ -12,7 +13,7 @@ SHOWN = 5
 
 def tables(result: ResultView) -> list[Table]:
     record = result.record
-    unit, margin = hydrology.flow_unit(record), max(15 * record.step, pd.Timedelta(days=3))
+    unit, margin = depth_unit(record), max(15 * record.step, pd.Timedelta(days=3))
     form = "%Y-%m-%d" if record.step_days >= 1 else "%Y-%m-%d %H:%M"
 
     def events(

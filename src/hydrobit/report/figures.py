@@ -13,9 +13,9 @@ import pandas as pd
 
 from hydrobit.engine.inputs import Array
 from hydrobit.errors import InputError, unknown
+from hydrobit.records.flow_units import depth_unit
 from hydrobit.report import charts, hydrographs, hydrology
 from hydrobit.report.figure import Figure
-from hydrobit.report.hydrology import flow_unit
 from hydrobit.report.structure import process_title
 from hydrobit.report.view import ResultView
 from hydrobit.scores.front import non_dominated
@@ -42,7 +42,7 @@ def hydrograph(result: ResultView, start: Any = None, end: Any = None) -> Figure
     around = "ensemble" if result.summary["ensemble"] else "model"
     return hydrographs.hydrograph(
         simulation[shown].rename(columns=_SERIES),
-        unit=flow_unit(result.record),
+        unit=depth_unit(result.record),
         rain=result.record.precipitation,
         band=(simulation["lower"], simulation["upper"]),
         periods=result.period,
@@ -56,7 +56,7 @@ def flow_duration(result: ResultView, period: str | None = None) -> Figure:
     period = _period(result, period)
     flows = result.simulation.loc[result.period == period, ["observed", "simulated"]]
     return charts.flow_duration(
-        flows.rename(columns=_SERIES), unit=flow_unit(result.record)
+        flows.rename(columns=_SERIES), unit=depth_unit(result.record)
     ).captioned(
         f"Flow duration in {period}. A curve ends where the flow stops.",
         name=f"flow duration {period}",
@@ -85,7 +85,7 @@ def flood_frequency(result: ResultView) -> Figure:
     return charts.lines(
         pd.DataFrame(ranked, returns),
         x="Return period (years)",
-        y=f"Annual maximum ({flow_unit(result.record)})",
+        y=f"Annual maximum ({depth_unit(result.record)})",
         log="x",
         points=True,
     ).captioned(
@@ -112,7 +112,7 @@ def peak_timing(result: ResultView) -> Figure:
         years,
         years["observed_maximum"],
         years["peak_delay"] * scale,
-        x=f"Observed maximum ({flow_unit(result.record)})",
+        x=f"Observed maximum ({depth_unit(result.record)})",
         y=f"Delay of the simulated peak ({unit})",
         level=("", 0),
     ).captioned(
@@ -241,7 +241,7 @@ def _restored_maxima(result: ResultView, years: pd.DataFrame) -> Array:
 
 
 def _extremes(result: ResultView, years: pd.DataFrame, end: str, title: str) -> Figure:
-    unit = flow_unit(result.record)
+    unit = depth_unit(result.record)
     return _by_year(
         years,
         years[f"observed_{end}"],

@@ -11,7 +11,7 @@ import pandas as pd
 
 from hydrobit.engine.inputs import Array
 from hydrobit.engine.simulation import parameter_sets, run
-from hydrobit.records import Record
+from hydrobit.records.flow_units import depth_unit
 from hydrobit.report.view import ResultView
 from hydrobit.scores import SCORES, Observed, Pair
 from hydrobit.scores import years as calendar
@@ -20,13 +20,6 @@ YEAR = 365.25
 PEAK_REACH = 3
 """Days before and after an observed flood in which the simulated peak is looked for."""
 BRIEF = {"nse": "NSE", "kge": "KGE", "bias": "Bias (%)"}
-
-
-def flow_unit(record: Record) -> str:
-    minutes = record.step_days * 1440
-    if minutes % 60 < 1e-6:
-        return {1: "mm/h", 24: "mm/d"}.get(round(minutes / 60), f"mm per {minutes / 60:g} h")
-    return f"mm per {minutes:g} min"
 
 
 def telling_period(result: ResultView) -> str:
@@ -168,7 +161,7 @@ def wet_and_dry(result: ResultView) -> pd.DataFrame:
 
 def signatures(result: ResultView, period: str) -> pd.DataFrame:
     """The usual signatures in a period, observed and simulated."""
-    steps, years, unit = scored(result), water_years(result), flow_unit(result.record)
+    steps, years, unit = scored(result), water_years(result), depth_unit(result.record)
     inside, years = steps["period"] == period, years[years["period"] == period]
     rain, trickle, columns = steps["rain"][inside].sum(), 1e-3 * result.record.step_days, {}
     for who in ("observed", "simulated"):

@@ -6,6 +6,7 @@ from urllib.parse import quote
 import pandas as pd
 from markupsafe import Markup
 
+from hydrobit.records.flow_units import depth_unit
 from hydrobit.report import charts, hydrology
 from hydrobit.report.document import Section, Table, cell, document
 from hydrobit.report.hydrographs import hydrograph
@@ -36,7 +37,7 @@ def network_page(
     }
     plot = hydrograph(
         pd.DataFrame(flows),
-        unit=hydrology.flow_unit(outlet.record),
+        unit=depth_unit(outlet.record),
         periods=outlet.period,
         area=outlet.record.area,
     )

@@ -14,7 +14,7 @@ from hydrobit.models.tree import Chain, walk
 
 
 @dataclass(frozen=True)
-class Path:
+class FlowPath:
     parts: tuple[str, ...]
     """The labels of the parts that hold water between the soil and the outlet."""
     share: float
@@ -25,7 +25,7 @@ class Path:
     """The sum of its parts' response times."""
 
 
-def paths(model: Model, details: pd.DataFrame, step_days: float) -> list[Path]:
+def paths(model: Model, details: pd.DataFrame, step_days: float) -> list[FlowPath]:
     """The paths of a detailed run, the fastest first. A formula of sums or zones has none.
 
     A part's response time is the water that it holds over the flow that it gives, both above
@@ -40,9 +40,9 @@ def paths(model: Model, details: pd.DataFrame, step_days: float) -> list[Path]:
         values = details[column].to_numpy()
         return np.array([values.mean(), values[dry].mean()])
 
-    def follow(chain: Chain, labels: Iterator[str], out: Array) -> tuple[list[Path], Array]:
+    def follow(chain: Chain, labels: Iterator[str], out: Array) -> tuple[list[FlowPath], Array]:
         """The ways along a chain, and the means of what leaves it."""
-        ways = [Path((), 1, 1, 0)]
+        ways = [FlowPath((), 1, 1, 0)]
         for item in chain:
             label, further = next(labels), []
             outflows = [f"{label}_{name}" for name in item.equations.outflows]
@@ -59,9 +59,9 @@ def paths(model: Model, details: pd.DataFrame, step_days: float) -> list[Path]:
             ways = further
         return ways, out
 
-    found: dict[tuple[str, ...], Path] = {}
+    found: dict[tuple[str, ...], FlowPath] = {}
     for way in follow(model.chain, (label for _, label, _ in model.parts()), np.ones(2))[0]:
-        same = found.get(way.parts, Path(way.parts, 0, 0, way.days))
+        same = found.get(way.parts, FlowPath(way.parts, 0, 0, way.days))
         found[way.parts] = replace(
             way, share=way.share + same.share, dry_share=way.dry_share + same.dry_share
         )
@@ -73,8 +73,8 @@ def _response(held: "pd.Series[float]", given: "pd.Series[float]") -> float:
     return float((held.mean() - held.min()) / above) if above > 0 else 0
 
 
-def _joined(upper: Path, lower: Path, share: float, dry_share: float) -> Path:
-    return Path(
+def _joined(upper: FlowPath, lower: FlowPath, share: float, dry_share: float) -> FlowPath:
+    return FlowPath(
         upper.parts + lower.parts,
         upper.share * lower.share * share,
         upper.dry_share * lower.dry_share * dry_share,

@@ -8,7 +8,7 @@ import pandas as pd
 from hydrobit.records.record import climate
 from hydrobit.report import hydrology
 from hydrobit.report.document import counted, listed
-from hydrobit.report.paths import Path, paths
+from hydrobit.report.paths import FlowPath, paths
 from hydrobit.report.view import ResultView
 
 _CLIMATES = {0.5: "a wet", 1: "a humid", 2: "a dry", np.inf: "an arid"}
@@ -95,11 +95,11 @@ def _balance(result: ResultView, details: pd.DataFrame) -> str:
     return f"In a year it {listed(clauses)}."
 
 
-def _speed(way: Path) -> str:
+def _speed(way: FlowPath) -> str:
     return next(name for limit, name in _SPEEDS.items() if way.days < limit)
 
 
-def _course(way: Path, step_days: float) -> str:
+def _course(way: FlowPath, step_days: float) -> str:
     through = f" through {listed(way.parts)}" * bool(way.parts)
     if way.days < step_days / 2:
         return f"arrives within {'the day' if step_days == 1 else 'one step'}{through}"

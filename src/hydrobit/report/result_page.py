@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from hydrobit.records.flow_units import depth_unit
 from hydrobit.report import (
     answer,
     charts,
@@ -231,7 +232,7 @@ def _objectives(result: ResultView) -> Section | None:
         flows = result.simulation[["observed"]].set_axis([charts.OBSERVED], axis=1)
         plot = hydrographs.hydrograph(
             flows,
-            unit=hydrology.flow_unit(result.record),
+            unit=depth_unit(result.record),
             band=(band["lower"], band["upper"]),
             periods=result.period,
             window=_opening_view(result),

@@ -9,13 +9,13 @@ import pandas as pd
 
 from hydrobit.models.model import Model
 from hydrobit.records import Record
+from hydrobit.records.flow_units import depth_unit
 from hydrobit.report import charts
 from hydrobit.report.document import Block, Code, Section, Table, document
 from hydrobit.report.figure import BLUE, GREY, Figure
 from hydrobit.report.hydrographs import hydrograph
-from hydrobit.report.hydrology import flow_unit
 
-MOST_PAIRED = 6
+MAX_PAIRED = 6
 
 
 def posterior_page(
@@ -41,7 +41,7 @@ def posterior_page(
     names = [charts.OBSERVED, "Parameters alone, 5%", "Parameters alone, 95%"]
     flows = hydrograph(
         lines.set_axis(names, axis=1),
-        unit=flow_unit(record),
+        unit=depth_unit(record),
         area=record.area,
         band=(band["lower"], band["upper"]),
         window=(band.index[-min(len(band), 730)], band.index[-1]),
@@ -60,7 +60,7 @@ def posterior_page(
 def pair_plot(draws: pd.DataFrame) -> Figure:
     """Histograms on the diagonal and the draws below it, for the most entangled parameters."""
     ties = draws.corr("spearman").abs().fillna(0) - np.eye(draws.shape[1])
-    names = [name for name in draws.columns if name in ties.max().nlargest(MOST_PAIRED).index]
+    names = [name for name in draws.columns if name in ties.max().nlargest(MAX_PAIRED).index]
     low, high = draws[names].quantile([0.002, 0.998]).to_numpy()
     places = ((draws[names] - low) / np.maximum(high - low, 1e-300)).clip(0, 1).to_numpy()
     places = 0.06 + 0.88 * places

@@ -2,9 +2,10 @@
 
 import pandas as pd
 
+from hydrobit.records.flow_units import depth_unit
 from hydrobit.report import charts, hydrographs, portrait, structure
 from hydrobit.report.document import Block, Findings, Items, Section, Table, Tiles, cell, listed
-from hydrobit.report.hydrology import flow_unit, per_year, settled
+from hydrobit.report.hydrology import per_year, settled
 from hydrobit.report.view import ResultView
 
 
@@ -54,7 +55,7 @@ def sections(result: ResultView) -> list[Section]:
     shown = {"observed": charts.OBSERVED, "ensemble": "Ensemble"}
     figure = hydrographs.hydrograph(
         simulation[list(shown)].dropna(axis=1, how="all").rename(columns=shown),
-        unit=flow_unit(result.record),
+        unit=depth_unit(result.record),
         rain=result.record.precipitation,
         band=(simulation["lower"], simulation["upper"]),
         periods=result.period,

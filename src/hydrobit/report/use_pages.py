@@ -16,7 +16,7 @@ from hydrobit.report.document import Section, Table, document
 from hydrobit.report.figure import Figure
 from hydrobit.report.hydrographs import hydrograph
 
-MOST_ROWS = 60
+MAX_ROWS = 60
 _BAND = {"lower": "Lower (5%)", "upper": "Upper (95%)"}
 _MONTHS = {name.lower(): name for name in month_abbr[1:]}
 _MEASURES = {
@@ -49,7 +49,7 @@ def forecast_page(
     shown = pd.concat([observed.iloc[-max(len(table), 20) :].to_frame(charts.OBSERVED), table])
     lines = shown[[charts.OBSERVED, "forecast"]].rename(columns={"forecast": "Forecast"})
     figure = hydrograph(lines, unit=unit, band=(shown["lower"], shown["upper"]))
-    rows = table.drop(columns=["simulated", "ensemble"]).iloc[:: len(table) // MOST_ROWS + 1]
+    rows = table.drop(columns=["simulated", "ensemble"]).iloc[:: len(table) // MAX_ROWS + 1]
     if "chance" in rows:
         rows["chance"] = rows["chance"].map("{:.0%}".format)
     rows = rows.rename(columns=_BAND | {"forecast": "Forecast", "chance": "Chance of passing"})
@@ -96,7 +96,7 @@ def fill_page(name: str, answer: str, flows: pd.DataFrame, gaps: Array, unit: st
     touching = np.convolve(gaps, [1, 1, 1], "same") > 0
     lines = pd.DataFrame({charts.OBSERVED: flow.mask(gaps), "Filled": flow.where(touching)})
     spans = np.flatnonzero(np.diff(np.r_[0, gaps, 0])).reshape(-1, 2)
-    longest = sorted(spans.tolist(), key=lambda span: span[0] - span[1])[:MOST_ROWS]
+    longest = sorted(spans.tolist(), key=lambda span: span[0] - span[1])[:MAX_ROWS]
     window = None
     if longest:
         first, last = longest[0]

@@ -39,9 +39,13 @@ class Ensemble:
         """The series that any of its models reads."""
         return wire(self.model).weather.union(*(wire(one).weather for _, one in self.members))
 
+    @property
+    def weighted(self) -> tuple[tuple[float, Model], ...]:
+        """The members, or else the model alone with all the weight."""
+        return self.members or ((1.0, self.model),)
+
     def mean(self, record: Record, lead_in: Record | None = None) -> Array:
-        members = self.members or ((1.0, self.model),)
-        return np.asarray(sum(weight * flow(m, record, lead_in) for weight, m in members))
+        return np.asarray(sum(weight * flow(m, record, lead_in) for weight, m in self.weighted))
 
     def with_band(self, mean: Array) -> dict[str, Array]:
         if self.band is None:

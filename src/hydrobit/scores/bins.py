@@ -10,7 +10,7 @@ from hydrobit.errors import InputError
 from hydrobit.scores.observed import Array, Observed
 from hydrobit.scores.series import numbers
 
-MOST_BINS = 2000
+MAX_BINS = 2000
 _COARSE = 14  # Without these last bits, a single-precision float has 512 values to an octave.
 
 
@@ -18,8 +18,8 @@ def regular_bins(low: float, high: float, width: float) -> Array:
     """The edges of bins of one width, centred on low, low + width, and so on up to high."""
     if not (-math.inf < low < high < math.inf and 0 < width <= high - low):
         raise InputError("Bins need LOW below HIGH, and a positive WIDTH that fits between them.")
-    if (high - low) / width > MOST_BINS - 1:
-        raise InputError(f"There can be at most {MOST_BINS} bins. Choose a larger width.")
+    if (high - low) / width > MAX_BINS - 1:
+        raise InputError(f"There can be at most {MAX_BINS} bins. Choose a larger width.")
     count = math.ceil((high - low) / width - 1e-9) + 1
     # Rounding puts an edge meant as 0.15 on 0.15, where a flow typed as 0.15 lies too.
     edges = low + width * (np.arange(count + 1) - 0.5)
@@ -33,8 +33,8 @@ def paper_bins() -> Array:
 
 def checked(edges: ArrayLike) -> Array:
     values = numbers(edges).astype(float)
-    if values.ndim != 1 or not 2 <= len(values) <= MOST_BINS + 1:
-        raise InputError(f"Bin edges must be a list of 2 to {MOST_BINS + 1} numbers.")
+    if values.ndim != 1 or not 2 <= len(values) <= MAX_BINS + 1:
+        raise InputError(f"Bin edges must be a list of 2 to {MAX_BINS + 1} numbers.")
     if not (values[1:] > values[:-1]).all():
         raise InputError("Each bin edge must lie above the one before it.")
     return values

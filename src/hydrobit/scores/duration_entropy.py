@@ -10,9 +10,9 @@ from hydrobit.scores.observed import Array, Observed
 from hydrobit.scores.pair import Pair
 from hydrobit.scores.registry import register
 
-MOST_BINS = 100
+MAX_BINS = 100
 # Every edge of every count of bins that Knuth's rule tries, as a share of the range.
-_COUNTS = np.arange(2, MOST_BINS + 1)
+_COUNTS = np.arange(2, MAX_BINS + 1)
 _SHARES = np.concatenate([np.arange(1, count + 1) / count for count in _COUNTS])
 _STARTS = np.cumsum(_COUNTS) - _COUNTS
 _LOG_GAMMAS = np.array([math.lgamma(count / 2) for count in _COUNTS])

@@ -11,7 +11,7 @@ from hydrobit.scores.predictive import UNIFORM, Predictive
 
 RIDGE = 0.08
 """The penalty on each term, as a share of its sum of squares, if no error can be explained."""
-MOST_LEVERAGE = 4
+MAX_LEVERAGE = 4
 FOLDS = 4
 ALLOWANCE = 1.06
 """A distribution is this much wider than in calibration, since errors grow on unseen years."""
@@ -33,7 +33,7 @@ def robust_regression(terms: Array, errors: Array) -> tuple[Array, Array]:
 
     squares = terms**2
     leverage = np.sqrt(squares @ (1 / (squares.mean(axis=0) + 1e-200)) / terms.shape[1])
-    bounded = terms / np.maximum(leverage / MOST_LEVERAGE, 1)[:, None]
+    bounded = terms / np.maximum(leverage / MAX_LEVERAGE, 1)[:, None]
     weighted, ridge, total = bounded, RIDGE, errors @ errors + 1e-200
     for _ in range(3):
         misses = np.abs(errors - terms @ solve(weighted.T @ terms, weighted.T @ errors)) + 1e-100

@@ -129,7 +129,10 @@ def near_the_best(
     In a large model, no set drawn at random is near it. Chains then wander from the best fit and
     never cross the threshold, which gives the same distribution but for thin far tails.
     """
+    # The best set must be one that could have been drawn, so it may not leave the usual ranges.
+    ranges = {name: (p.low, p.high) for name, p in space.free.items() if p.outer}
     problem = replace(problem, objective=objective("nse"), targets=problem.targets[:1])
+    problem = replace(problem, ranges={**problem.ranges, **ranges})
     fit = calibrated(problem, space.model, fitter.stage("best", 0, 0), effort)
     best = 1 - fit.loss
     if threshold is None and best < LEAST_NSE:

@@ -54,9 +54,9 @@ def posterior_of(
 ) -> Posterior:
     from hydrobit.uncertainty.sampler import CHAINS, sample
 
-    space, rng = problem.space(model), np.random.default_rng(fitter.seed)
-    if not space.free.keys() <= model.parameters.keys():
+    if not problem.space(model).free.keys() <= model.parameters.keys():
         model = calibrated(problem, model, fitter.stage("start", 0, 0), effort).model
+    space, rng = problem.space(model), np.random.default_rng(fitter.seed)
     likelihood, mode, covariance = Likelihood.around(problem, space, space.point(model.parameters))
     # The chains start wider apart than the curvature suggests, or R-hat could not fail.
     starts = rng.multivariate_normal(mode, 1.5 * covariance, 8 * CHAINS, method="eigh")

@@ -23,7 +23,7 @@ Change = float | Mapping[str, float]
 """One number for the whole year, or one for each season, named by its months' initials."""
 _MONTHS = "JFMAMJJASOND"
 TAIL = 0.95
-MOST_CHANGE = 3
+MAX_CHANGE = 3
 """The largest ratio between a future quantile of water and the baseline's."""
 
 
@@ -142,7 +142,7 @@ def _delta_mapped(own: Array, before: Array, wanted: Array, water: bool) -> Arra
     )
     if not water:
         return np.asarray(observed + own - then)
-    change = np.divide(own, then, out=np.ones(len(own)), where=then > 0).clip(max=MOST_CHANGE)
+    change = np.divide(own, then, out=np.ones(len(own)), where=then > 0).clip(max=MAX_CHANGE)
     values = np.where(then > 0, observed * change, observed + own)
     # The few largest storms would each get a factor of chance, so they share one.
     seen, modelled = (np.sort(one)[int(TAIL * len(one)) :].mean() for one in (wanted, before))

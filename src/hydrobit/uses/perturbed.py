@@ -13,7 +13,7 @@ from hydrobit.errors import HydrobitError
 from hydrobit.records import Record
 from hydrobit.records.variables import variable
 from hydrobit.results.result import Result
-from hydrobit.uses.saved import inputs_read, members_of
+from hydrobit.uses.saved import inputs_read
 
 LANES = 32
 """The first lane has the weather as it is given."""
@@ -83,7 +83,7 @@ def _perturbed(result: Result, records: Sequence[Record], start: int) -> Inputs:
 def _run(
     result: Result, inputs: Inputs, states: Sequence[Mapping[str, Array]] = ()
 ) -> tuple[Array, Array, list[dict[str, Array]]]:
-    members, width = list(members_of(result)), inputs.series["precipitation"].shape[1]
+    members, width = list(result.ensemble.weighted), inputs.series["precipitation"].shape[1]
     if result.model not in (model for _, model in members):
         members.append((0, result.model))
     lanes, ends = np.zeros((len(inputs), width)), []

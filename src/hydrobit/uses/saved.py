@@ -12,7 +12,6 @@ import pandas as pd
 
 from hydrobit.engine.inputs import Array
 from hydrobit.errors import InputError
-from hydrobit.models.model import Model
 from hydrobit.records import Record
 from hydrobit.records.axis import step_text
 from hydrobit.records.variables import variable
@@ -41,10 +40,6 @@ def files_of(result: object, *data: object) -> list[Path]:
         elif isinstance(one, list | tuple | dict):
             files += files_of(None, *(one.values() if isinstance(one, dict) else one))
     return files
-
-
-def members_of(result: Result) -> tuple[tuple[float, Model], ...]:
-    return result.ensemble.members or ((1.0, result.model),)
 
 
 def observed_in(record: Record) -> Array:

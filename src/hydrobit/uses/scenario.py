@@ -33,7 +33,6 @@ from hydrobit.uses.saved import (
     calibration_flows,
     files_of,
     inputs_read,
-    members_of,
     named_weather,
     opened,
     read_for,
@@ -141,7 +140,7 @@ def scenario(
         pd.concat(one, names=["scenario", "measure"]) for one in (tables, spreads)
     )
     structures.columns = pd.Index(
-        f"{n}: {m.structure}" for n, (_, m) in enumerate(members_of(result), 1)
+        f"{n}: {m.structure}" for n, (_, m) in enumerate(result.ensemble.weighted, 1)
     )
     answer = _answer(changes, len(structures.columns), spoken)
     if not curves:
@@ -189,7 +188,7 @@ def _climate_models(
                 raise InputError("Quantile mapping needs a result with a year of weather or more.")
             ends = dates.searchsorted([present.dates[-1], coming.dates[0]])
             between = whole.part(int(ends[0]) + 1, int(ends[1]))
-            icy = any(wire(model).totals["ice"] for _, model in members_of(result))
+            icy = any(wire(model).totals["ice"] for _, model in result.ensemble.weighted)
             periods = [present, coming, *[between] * (icy and len(between) > 0)]
             then, later, *rest = climate.mapped(record, periods, inputs_read(result))
             way = replace(then, data=pd.concat(one.data for one in (then, *rest)))
@@ -218,7 +217,7 @@ def _run(result: Result, record: Record, baseline: Record, lead_in: Record | Non
 
     Without a `lead_in`, the record's first years spin up every store but the ice.
     """
-    members, year = members_of(result), round(YEAR / record.step)
+    members, year = result.ensemble.weighted, round(YEAR / record.step)
     spin_up = year * min(len(record) // year, SPIN_UP_YEARS)
     series = np.zeros((3, len(record), 1 + len(members)))
     for column, (weight, model) in enumerate(members, 1):

@@ -22,7 +22,7 @@ from hydrobit.uses.saved import calibration_flows
 MEMORY = 120
 """Days after which an observation no longer counts."""
 FEWEST_CASES = 100
-MOST_CASES = 10_000
+MAX_CASES = 10_000
 WINDOW = 5
 """The days at which the smoother looks back."""
 MISMATCH = 0.3
@@ -55,7 +55,7 @@ def groups(keys: Array) -> Iterator[tuple[Array, Array]]:
 
 
 def thinned(rows: Array) -> Array:
-    return rows[:: len(rows) // MOST_CASES + 1]
+    return rows[:: len(rows) // MAX_CASES + 1]
 
 
 def last_observed(observed: Array) -> Array:
