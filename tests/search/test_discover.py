@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 
 import hydrobit as hb
-from hydrobit.discovery.grammar import meaningful
+from hydrobit.discovery.grammar import meaningful, size_of
 from hydrobit.discovery.paper.function_set import DEPTH, SuperflexLibrary, _height
 from hydrobit.discovery.paper.programming import GeneticProgramming
 from hydrobit.engine.simulation import flow
 from hydrobit.fitting.fitter import Fitter
+from hydrobit.models.tree import walk
 from hydrobit.scores import PAPER_OBJECTIVES, Pair
 from hydrobit.studies.recovery import synthetic
 from hydrobit.uses.job import prepare
@@ -184,6 +185,15 @@ def test_all_objectives_are_ranked_by_sis(river, tmp_path):
 def test_a_process_is_forbidden_whichever_element_has_it(river):
     found = hb.discover(river, effort="quick", forbid="exchange")
     assert not found.candidates["structure"].str.contains("exchange|gr4j_routing|leaking").any()
+
+
+@pytest.mark.parametrize("limit", [12, 20])
+def test_a_limit_on_parameters_is_spent_on_what_matters(river, limit):
+    result = hb.discover(river, effort="quick", max_parameters=limit, workers=1)
+    best = result.candidates[result.candidates["name"].isna()].iloc[0]
+    model = hb.model(best["structure"])
+    assert limit - 2 <= size_of(model) <= limit
+    assert {"soil", "layers"} & {item.element.name for item in walk(model.chain)}
 
 
 def test_forbidding_snow_forbids_every_snow_element(river):

@@ -6,12 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from hydrobit.discovery.grammar import Grammar
+from hydrobit.discovery.grammar import Grammar, size_of
 from hydrobit.discovery.moves import reductions
 from hydrobit.errors import InputError
-from hydrobit.fitting.effort import BRIEF, REFIT
+from hydrobit.fitting.effort import BRIEF, MEMBER, REFIT
 from hydrobit.fitting.error_weights import with_error_weights
 from hydrobit.fitting.fitter import Fitter
+from hydrobit.fitting.local_search import fit
 from hydrobit.fitting.problem import Candidate, Problem
 from hydrobit.models.model import Model, parse_model
 from hydrobit.models.named import FAMILIES, PLAIN
@@ -84,6 +85,26 @@ def without_idle_processes(problem: Problem, grammar: Grammar, model: Model) -> 
                     break
         else:
             return model
+
+
+def pruned(problem: Problem, grammar: Grammar, model: Model) -> Model | None:
+    """The fitted model within the limit on parameters, less the processes that it misses least.
+
+    A process is missed more once others have gone, so only the cheapest is judged again.
+    """
+    costs: dict[str, float] = {}
+    while (size := size_of(model)) > grammar.max_parameters:
+        roomy, loss = replace(grammar, max_parameters=size - 1), problem.evaluate(model).loss
+        smaller = {name: less for name, less in reductions(model) if roomy.allows(less)}
+        refits: dict[str, Model] = {}
+        if not smaller:
+            break
+        while (name := min(smaller, key=lambda name: costs.get(name, -math.inf))) not in refits:
+            refit = fit(problem, smaller[name], MEMBER, 0)
+            saved = size - max(size_of(refit.model), grammar.max_parameters)
+            refits[name], costs[name] = refit.model, (refit.loss - loss) / saved
+        model = refits[name]
+    return grammar.repaired(model)
 
 
 def _every_row(problem: Problem) -> Observed:

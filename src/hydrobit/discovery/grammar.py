@@ -60,6 +60,12 @@ def meaningful(chain: Chain) -> bool:
     return evaporates and len(unseen) < 2 and follow(chain, min(Role) - 1, True) is not None
 
 
+def size_of(model: Model) -> int:
+    """Its parameters, less those that are facts of the catchment."""
+    parts = walk(model.chain)
+    return sum(not p.given for item in parts for p in item.equations.parameters.values())
+
+
 def _holds_water(chain: Chain) -> bool:
     return any(item.element.storages for item in walk(chain))
 
@@ -153,9 +159,8 @@ class Grammar:
         features = {name for item in parts for name in item.features}
         faults = sum(name not in features for name in self.require)
         faults += sum(name in self.forbid for item in parts for name in item.processes)
-        size = sum(not p.given for item in parts for p in item.equations.parameters.values())
         # Each parameter too many counts for little, so that no required part is dropped for it.
-        return faults + min(max(size - self.max_parameters, 0), 60) / 64
+        return faults + min(max(size_of(model) - self.max_parameters, 0), 60) / 64
 
     def adapted(self, model: Model) -> Model:
         """With what the catchment calls for, and without what needs a series that it lacks."""

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import cast
 
 from hydrobit.discovery import founders
@@ -49,15 +48,15 @@ def grammar_of(problem: Problem, settings: Settings) -> Grammar:
         tuple(settings["require"]),
         tuple(settings["forbid"]),
         problem.facts,
-        settings["max_parameters"] or Grammar.max_parameters + _called_for(problem),
+        settings["max_parameters"] or _usual_limit(problem),
     )
 
 
-def _called_for(problem: Problem) -> int:
-    """The parameters that the catchment's further series and facts add to a family."""
+def _usual_limit(problem: Problem) -> int:
+    """With the parameters that the catchment's further series and facts add to a family."""
     plain = parse_model(FAMILIES[0])
     full = adapted(plain, problem.inputs.series, problem.facts, trial=True)
-    return max(len(problem.space(full)) - len(problem.space(plain)), 0)
+    return Grammar.max_parameters + max(len(problem.space(full)) - len(problem.space(plain)), 0)
 
 
 def check(problem: Problem, settings: Settings) -> None:
@@ -105,12 +104,16 @@ def _open(
     whole: Problem, settings: Settings, fitter: Fitter, effort: Effort, rivals: Sequence[Model] = ()
 ) -> Selection:
     grammar, problem = grammar_of(whole, settings), whole.with_lead_in()
-    lengths = founders.families(problem, grammar)
+    roomy = replace(grammar, max_parameters=max(grammar.max_parameters, _usual_limit(whole)))
+    lengths = founders.families(problem, roomy)
     problem, fits = founders.fitted(problem, list(lengths), fitter.stage("families"))
-    lean = partial(founders.without_idle_processes, problem, grammar)
-    starts = dict(
-        zip(fitter.runner.map(lean, [one.model for one in fits]), lengths.values(), strict=True)
-    )
+
+    def lean(family: Candidate) -> Model | None:
+        active = founders.without_idle_processes(problem, roomy, family.model)
+        return founders.pruned(problem, grammar, active)
+
+    leaner = zip(fitter.runner.map(lean, fits), lengths.values(), strict=True)
+    starts = {model: bits for model, bits in leaner if model}
     starts |= founders.plain(problem, grammar)
     simpler = {founders.without_stand_ins(model): bits for model, bits in starts.items()}
     starts |= {model: bits for model, bits in simpler.items() if grammar.allows(model)}
