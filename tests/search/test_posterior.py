@@ -56,6 +56,22 @@ def test_the_sampler_recovers_densities_of_closed_form():
     np.testing.assert_allclose(np.cov(draws[:, 2:].T), pair.cov, rtol=0.08)
 
 
+def test_a_mixtures_steps_follow_a_curved_valley():
+    """y is normal around a parabola in x, which is normal too."""
+
+    def offsets(points):
+        x, y = points.T
+        return np.array([(x - 0.5) / 0.08, (y - 0.2 - 5 * (x - 0.5) ** 2) / 0.01])
+
+    starts = np.random.default_rng(0).random((256, 2))
+    chains = sampler.sample(lambda p: -np.square(offsets(p)).sum(0) / 2, starts, 5000, Fitter(0))
+    assert chains.converged
+    assert chains.evaluations > sampler.CHAINS * sampler.PARTS_FROM
+    standard = offsets(chains.points.reshape(-1, 2))
+    np.testing.assert_allclose(standard.mean(axis=1), 0, atol=0.06)
+    np.testing.assert_allclose(np.cov(standard), np.eye(2), atol=0.08)
+
+
 def test_a_constant_flow_has_the_posterior_of_an_autoregressions_mean(weather):
     """The logarithm of a factor is then normal, with a known deviation."""
     steps, record = 6000, weather(precipitation=np.full(6000, 2.0))

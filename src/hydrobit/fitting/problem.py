@@ -173,7 +173,7 @@ class Problem:
             space.beliefs[self.prior] = self.prior.over(space)
         return space.beliefs.get(self.prior)
 
-    def with_lead_in(self) -> "Problem":
+    def with_lead_in(self) -> Self:
         """The same problem, with the simulation starting at most two years before it is scored."""
         if "glacier" in self.facts:  # Ice never forgets its start.
             return self

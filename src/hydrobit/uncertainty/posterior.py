@@ -20,6 +20,8 @@ from hydrobit.uncertainty.glue import MAX_VALUES
 from hydrobit.uncertainty.likelihood import Likelihood
 
 BAND_DRAWS = 512
+FORGOTTEN = 0.1
+"""Weather long before calibration is skipped if no two starts' log odds change by this much."""
 _LEVELS = (0.05, 0.5, 0.95)
 
 
@@ -61,8 +63,13 @@ def posterior_of(
     # The chains start wider apart than the curvature suggests, or R-hat could not fail.
     starts = rng.multivariate_normal(mode, 1.5 * covariance, 8 * CHAINS, method="eigh")
     starts = 1 - np.abs(1 - np.abs(starts) % 2)
-    density = partial(likelihood.log_density, space)
-    chains = sample(density, _likely(starts, density), effort.posterior_steps, fitter)
+    densities = likelihood.log_density(space, starts)
+    # A curved valley leaves some far up its sides, so only the likelier half is kept.
+    likely = np.sort(np.argsort(-densities)[: len(starts) // 2])
+    starts, brief = starts[likely], likelihood.with_lead_in()
+    forgets = np.ptp(brief.log_density(space, starts) - densities[likely]) < FORGOTTEN
+    density = partial((brief if forgets else likelihood).log_density, space)
+    chains = sample(density, starts, effort.posterior_steps, fitter)
 
     points = chains.points.reshape(-1, len(space))
     rows = pd.MultiIndex.from_product(
@@ -86,12 +93,6 @@ def posterior_of(
         pd.DataFrame({"observed": observed, **band}),
         summary,
     )
-
-
-def _likely(starts: Array, log_density: Any) -> Array:
-    """The likelier half, since a curved valley leaves some far up its sides."""
-    kept = np.sort(np.argsort(-log_density(starts))[: len(starts) // 2])
-    return np.asarray(starts[kept])
 
 
 def _band(

@@ -1,8 +1,7 @@
 """Drawing from a density on the unit cube, with a chain in each lane.
 
-emcee runs the chains. They move where the cube's walls lie at infinity, by preconditioned
-Crank-Nicolson steps around a Student's t that is fitted to the earlier draws (Karamanis et al.,
-2022). The longest such step is an independent draw, which suits a density that is nearly normal.
+emcee runs the chains. They move where the cube's walls lie at infinity, by steps whose shape is
+fitted to the earlier draws.
 """
 
 from collections.abc import Callable
@@ -18,12 +17,14 @@ from scipy.special import ndtr, ndtri
 from hydrobit.engine.inputs import Array
 from hydrobit.fitting.fitter import Fitter
 from hydrobit.fitting.problem import LANES
+from hydrobit.uncertainty.proposal import Mixture
 
 CHAINS = 2 * LANES
 FIRST_STEPS = 25
-KEPT = 100
+KEPT = 200
 """The most draws that are kept of each chain in a stretch."""
-FREEDOM = 8
+PARTS, PARTS_FROM = 8, 400
+"""Stretches of this many steps follow enough draws to fit a mixture of so many parts."""
 GOOD_RHAT = 1.02
 GOOD_SIZE = 1000
 MAX_RHAT = 1.05
@@ -82,24 +83,11 @@ def _stretch(
     log_density: Callable[[Array], Array], earlier: Array, stride: float, steps: int, seed: int
 ) -> tuple[list[Any], float]:
     """The draws [chain, draw, parameter] from the earlier ones' ends on, and the share accepted."""
-    size, recent = earlier.shape[-1], earlier[:, earlier.shape[1] // 4 :]
-    recent = recent.reshape(-1, size)
-    centre = recent.mean(axis=0)
-    root = np.linalg.cholesky(np.cov(recent.T).reshape(size, size) + 1e-12 * np.eye(size))
-    whitening = np.linalg.inv(root).T
-
-    def propose(places: Array, rng: np.random.RandomState) -> tuple[Array, Array]:
-        before = (places - centre) @ whitening
-        distance = FREEDOM + np.square(before).sum(axis=1, keepdims=True)
-        scale = np.sqrt(distance / rng.chisquare(FREEDOM + size, distance.shape))
-        # Steps of several lengths also move a chain that lies where the fitted shape is wrong.
-        length = np.minimum(stride * np.exp(rng.normal(0, 0.5, distance.shape)), 1)
-        after = np.sqrt(1 - length**2) * before + length * scale * rng.normal(size=before.shape)
-        ratio = (FREEDOM + np.square(after).sum(axis=1)) / distance[:, 0]
-        return centre + after @ root.T, (FREEDOM + size) / 2 * np.log(ratio)
-
+    recent, parts = earlier[:, earlier.shape[1] // 4 :], PARTS if steps >= PARTS_FROM else 1
+    mixture = Mixture.of(recent, parts, np.random.default_rng(seed))
+    move = emcee.moves.MHMove(partial(mixture.step, stride))
     chains = emcee.EnsembleSampler(
-        CHAINS, size, log_density, moves=emcee.moves.MHMove(propose), vectorize=True
+        CHAINS, earlier.shape[-1], log_density, moves=move, vectorize=True
     )
     start = emcee.State(
         earlier[:, -1], random_state=np.random.RandomState(seed % 2**32).get_state()
