@@ -56,7 +56,7 @@ def test_elsewhere_a_result_spins_up_or_refuses_and_a_cold_start_is_marked(fit, 
 
 def test_warming_keeps_the_kind_of_pet_that_was_calibrated(data, tmp_path):
     record = hb.read(data / "native" / "mopex" / "06225500.dly", period="1985:1999")
-    soil = {"x1": (10, 5000)}  # The best fit has no soil, and so hardly feels the PET.
+    soil = {"x1": (10, 20_000)}  # The best fit has no soil, and so hardly feels the PET.
     result = hb.calibrate("GR4J_snow", record, effort="quick", bounds=soil, out=tmp_path / "fit")
     weather = record.data[["precipitation", "temperature"]]
     same, warmer = (
