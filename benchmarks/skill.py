@@ -158,7 +158,7 @@ def efforts(settings, workers):
     stretches = [(first, effort) for first in (0, 1.6, 3.2, 4.8, 6.4) for effort in both]
     rows = pd.concat([*found, table(partial(stretch, settings=settings), stretches, workers)])
     scores = rows[["single", "ensemble", "nse_GR4J", "nse_GR4J_snow"]].clip(lower=0.2)
-    print(scores.groupby([rows.flow, rows.effort], sort=False).mean().round(3).to_string())
+    print(scores.groupby([rows.flow, rows.effort], sort=False).mean().round(4).to_string())
 
 
 def rain_records(case, settings):

@@ -21,6 +21,7 @@ POOLED = 0.005
 class Mixture:
     """Each field has a row for each part."""
 
+    weights: Array
     centres: Array
     roots: Array
     """The Cholesky factors of the scales."""
@@ -42,7 +43,8 @@ class Mixture:
             scatter = (offsets * shares[..., None]).swapaxes(1, 2) @ offsets + pooled * shape
             roots = np.linalg.cholesky(scatter / (counts + pooled)[:, None, None])
             log_peaks = np.log(counts) - np.log(np.diagonal(roots, 0, 1, 2)).sum(axis=1)
-            found = cls(centres, roots, np.linalg.inv(roots).swapaxes(1, 2), log_peaks)
+            whitening = np.linalg.inv(roots).swapaxes(1, 2)
+            found = cls(counts / counts.sum(), centres, roots, whitening, log_peaks)
             logs = found._seen_from_each(places)[1]
             shares = np.exp(logs - np.logaddexp.reduce(logs))
         return found
@@ -56,15 +58,19 @@ class Mixture:
     def step(self, stride: float, places: Array, rng: np.random.RandomState) -> tuple[Array, Array]:
         """New places, and the log of Hastings' ratio.
 
-        Each chain moves in one part, drawn by its density there, so the mixture is kept in balance.
+        A chain moves within one part, drawn by its density there, and the longest step is a fresh
+        draw from the whole mixture. Both keep the mixture in balance.
         """
-        white, logs = self._seen_from_each(places)
-        part = (logs + rng.gumbel(size=logs.shape)).argmax(axis=0)
-        before = white[part, np.arange(len(places))]
-        distance = FREEDOM + np.square(before).sum(axis=1, keepdims=True)
-        scale = np.sqrt(distance / rng.chisquare(FREEDOM + before.shape[1], distance.shape))
+        count, size = places.shape
         # Steps of several lengths also move a chain that lies where the fitted shape is wrong.
-        length = np.minimum(stride * np.exp(rng.normal(0, 0.5, distance.shape)), 1)
+        length = np.minimum(stride * np.exp(rng.normal(0, 0.5, (count, 1))), 1)
+        within = length[:, 0] < 1
+        white, logs = self._seen_from_each(places)
+        odds = np.where(within, logs, np.log(self.weights)[:, None])
+        part = (odds + rng.gumbel(size=odds.shape)).argmax(axis=0)
+        before = white[part, np.arange(count)] * within[:, None]
+        distance = FREEDOM + np.square(before).sum(axis=1)
+        scale = np.sqrt(distance / rng.chisquare(FREEDOM + size * within))[:, None]
         after = np.sqrt(1 - length**2) * before + length * scale * rng.normal(size=before.shape)
         moved = self.centres[part] + np.einsum("pij,pj->pi", self.roots[part], after)
         return moved, np.logaddexp.reduce(logs) - np.logaddexp.reduce(
