@@ -58,6 +58,16 @@ def test_years_without_rain(name, weather):
     assert details.filter(regex="simulated|storage").min(axis=None) >= 0
 
 
+def test_blocks_with_unlike_lags_give_each_set_its_own_flows(weather):
+    rising = np.geomspace(0.3, 40, 100)
+    sets = {"x1": 300, "x2": 0, "x3": 60, "x4": np.concatenate([rising, rising[::-1]])}
+    data = weather(200)
+    together = np.asarray(hb.simulate("GR4J", data, pd.DataFrame(sets)))
+    for column in (0, 40, 99, 150, 199):
+        alone = hb.simulate("GR4J", data, sets | {"x4": sets["x4"][column]})
+        np.testing.assert_allclose(together[:, column], alone, rtol=1e-12)
+
+
 def test_runs_leave_nothing_behind(weather):
     first = hb.simulate(typical("HBV"), weather(1))
     hb.simulate(typical("HBV"), weather(2), {"MAXBAS": 6})

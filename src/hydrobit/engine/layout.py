@@ -86,7 +86,8 @@ class Layout:
         if kind == "pending":
             self.states[key], self.block_rows = slice(first, first + taps), first + taps
             return first * self._row
-        return taps if kind == "taps" else self._scratch(taps + kernel.CHUNK * (kind == "due"))
+        rows = {"weights": taps, "due": taps + kernel.CHUNK, "reach": 1}
+        return taps if kind == "taps" else self._scratch(rows[kind])
 
     def _stream(self, stream: Stream) -> int:
         if stream not in self._streams:

@@ -100,7 +100,7 @@ def _race(
     last one to the floor. It gives that point, its loss and the evaluations."""
     spent = 0
     for budget, kept in HEATS:
-        heat = descend(problem, space, points, budget, rng)
+        heat = descend(problem, space, points[problem.order_by_lag(space, points)], budget, rng)
         points = _distinct(heat.points[heat.losses.argsort()[:kept]])
         spent += heat.evaluations
     last = descend(problem, space, points, CONVERGE, rng)

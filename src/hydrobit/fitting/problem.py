@@ -187,7 +187,7 @@ class Problem:
         """For each target, the scored rows [time, set] in single precision."""
         stop_if_abandoned()
         engine = compiled(model, _lanes(*sets.shape), self.inputs.least_precision)
-        # Every lane works through the longest lag, so a few very long ones run apart.
+        # A few very long lags would slow every lane of their block, so they run apart.
         steps = engine.lag_steps(sets, self.inputs.step_days)
         if 0 < (long := steps > max(LONG_LAG, steps.max() / 4)).sum() <= len(sets) / 3:
             blocks = self.simulate(model, np.where(long[:, None], sets[steps.argmin()], sets))
@@ -199,6 +199,11 @@ class Problem:
             total[-len(target.observed.series) :].astype(np.float32, copy=False)
             for target, total in zip(self.targets, totals, strict=True)
         ]
+
+    def order_by_lag(self, space: Space, points: Array) -> Array:
+        """Every lane works through its block's longest lag, so like lags are best run together."""
+        engine = compiled(space.model, LANES)
+        return engine.lag_steps(space.values(points), self.inputs.step_days).argsort(kind="stable")
 
     def pairs(self, space: Space, points: Array) -> list[Pair]:
         blocks = self.simulate(space.model, space.values(points))

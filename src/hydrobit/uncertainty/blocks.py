@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hydrobit.engine.compiled import compiled
 from hydrobit.engine.inputs import Array
 from hydrobit.fitting.fitter import Fitter
 from hydrobit.fitting.problem import LANES, Problem
@@ -20,15 +19,9 @@ SORTED = 1 << 16
 def measured(
     problem: Problem, space: Space, points: Array, measure: Callable[[Pair], Array], fitter: Fitter
 ) -> Array:
-    """What `measure` gives for the discharge at each point, with the points along the last axis.
-
-    Every lane works through its block's longest lag, so sets with like lags run together.
-    """
-    engine, unit = compiled(space.model, LANES), 2 * LANES
+    """What `measure` gives for the discharge at each point, with the points along the last axis."""
+    unit = 2 * LANES
     width = unit * min(max(BLOCK_VALUES // len(problem.inputs) // unit, 1), 4)
-
-    def lags(some: Array) -> Array:
-        return engine.lag_steps(space.values(some), problem.inputs.step_days)
 
     def work(first: int) -> Array:
         if len(points) > 1000:
@@ -37,7 +30,7 @@ def measured(
 
     starts = range(0, len(points), SORTED)
     order = np.concatenate(
-        [n + lags(points[n : n + SORTED]).argsort(kind="stable") for n in starts]
+        [n + problem.order_by_lag(space, points[n : n + SORTED]) for n in starts]
     )
     found = np.concatenate(fitter.runner.map(work, range(0, len(points), width)), axis=-1)
     found[..., order] = found.copy()

@@ -5,7 +5,7 @@ The table holds the function itself, and then the word for each of its slots.
 """
 
 from functools import cache
-from typing import Literal
+from typing import Final, Literal
 
 from hydrobit.engine.compiler import solver
 from hydrobit.engine.compiler.ir import Code, Value
@@ -22,9 +22,11 @@ FRAME = ("block", "scratch", "index", "block_bytes", "steps", "fresh")
 """The current block's parameters and state, the streams, and the block's number, among others.
 After these come the address and the stride in time of each input and output."""
 
-Slot = tuple[Literal["value", "state", "pending", "stream", "weights", "due", "taps"], str]
-"""The first three kinds are offsets into a block, the next three into the scratch memory."""
+Slot = tuple[Literal["value", "state", "pending", "stream", "weights", "due", "reach", "taps"], str]
+"""The first three kinds are offsets into a block, the next four into the scratch memory.
+`taps` are the steps of the run's longest unit hydrograph, and `reach` holds the block's."""
 _IN_BLOCK = ("value", "state", "pending")
+_OF_A_LAG: Final = ("pending", "weights", "due", "reach", "taps")
 
 
 @cache
@@ -33,7 +35,7 @@ def slots(equations: Equations, details: bool) -> list[Slot]:
     found: list[Slot] = [("value", name) for name in ("dt", *equations.parameters)]
     found += [("state", name) for name in equations.initial]
     for name in equations.lags:
-        found += [("pending", name), ("weights", name), ("due", name), ("taps", name)]
+        found += [(kind, name) for kind in _OF_A_LAG]
     streams = (*equations.inputs, *equations.outputs, *equations.details * details)
     return found + [("stream", name) for name in streams]
 
@@ -81,12 +83,13 @@ class _Stage:
                 for name, first in equations.initial.items():
                     code.store(places["state", name], self.fixed(first))
             for name, lag in equations.lags.items():
-                _weigh(self.fixed, lag, places["weights", name], places["taps", name])
+                _weigh(self.fixed, lag, *(places[k, name] for k in ("weights", "reach", "taps")))
         for name in equations.lags:
             due, taps = places["due", name], places["taps", name]
             _copy(places["pending", name], due, taps)
             with code.repeat(code.index("%count")) as step:
                 code.store(code.at(due, taps + step), code.number(0))
+        self.reach = {name: code.load(places["reach", name], "i64") for name in equations.lags}
         self.states = {n: code.variable(code.load(places["state", n])) for n in equations.initial}
 
     def advance(self, step: Value) -> None:
@@ -123,7 +126,7 @@ class _Stage:
     def _delay(self, name: str, source: Value, step: Value) -> Value:
         """Spread this step's flux over the coming steps, and return what is due now."""
         code, weights = self.code, self.places["weights", name]
-        due, taps = code.at(self.places["due", name], step), self.places["taps", name]
+        due, taps = code.at(self.places["due", name], step), self.reach[name]
         with code.when(code.every(source <= 0), holds=False), code.repeat(taps) as tap:
             place = code.at(due, tap)
             code.store(place, code.fma(code.load(code.at(weights, tap)), source, code.load(place)))
@@ -145,7 +148,7 @@ def _copy(source: Value, target: Value, rows: Value) -> None:
         code.store(code.at(target, row), code.load(code.at(source, row)))
 
 
-def _weigh(fixed: Lowering, lag: Lag, weights: Value, taps: Value) -> None:
+def _weigh(fixed: Lowering, lag: Lag, weights: Value, reach: Value, taps: Value) -> None:
     """The unit hydrograph: the share that arrives in each step."""
     code = fixed.code
     length = fixed(parse(lag.length))
@@ -156,6 +159,8 @@ def _weigh(fixed: Lowering, lag: Lag, weights: Value, taps: Value) -> None:
         arrived = code.select(passed < 1, fixed.given(t=passed)(parse(lag.arrived)), 1)
         arrived = code.maximum(arrived, earlier)
         code.store(code.at(weights, tap), arrived - earlier)
+        with code.when(code.every(earlier >= 1), holds=False):
+            code.store(reach, tap + 1)
         code.store(counted, steps)
         code.store(so_far, arrived)
 
