@@ -42,6 +42,7 @@ def table(out):
     return pd.read_csv(out / "table.csv", dtype={"model": str}, index_col="model")
 
 
+@pytest.mark.slow
 def test_the_losses_are_the_papers(table):
     assert table.information_loss[list(LOSSES)].to_dict() == pytest.approx(LOSSES, abs=0.001)
     assert table.information_loss["04"] < 3.03 + 0.05
@@ -49,12 +50,14 @@ def test_the_losses_are_the_papers(table):
     assert set(table.status) == {"ok"}
 
 
+@pytest.mark.slow
 def test_io_ranks_as_in_the_paper(table):
     heavy = ["02b", "04", "06"]
     assert table.io_bits[heavy].min() > 2 * table.io_bits.drop(heavy).max()
     assert table.io_bits["02c"] < table.io_bits["02"]
 
 
+@pytest.mark.slow
 def test_the_fits_find_the_papers_parameters(out):
     summary = json.loads((out / "summary.json").read_text())
     assert summary["retention_hours"]["nse"] == 64
@@ -95,6 +98,7 @@ def test_without_torch_the_other_nine_run(folder, tmp_path, monkeypatch):
     assert result.summary["missing"] == ["04", "06"]
 
 
+@pytest.mark.slow
 def test_another_seed_does_not_replace_the_result(command, folder, out):
     run = command("study", "bit-by-bit", "--data", folder, "--out", out, "--meter=io", "--seed=2")
     assert run.status == 2 and "seed" in run.err and "--force" in run.err

@@ -38,6 +38,7 @@ def test_the_band_is_widened_and_more_so_on_a_short_record(result):
     assert long < short < 0.98
 
 
+@pytest.mark.slow
 def test_the_band_covers_nine_in_ten_observations_of_unseen_years(data):
     files = sorted((data / "sample" / "learn").glob("us_*"))[::45]
     years = {"calibration": "1999-10-01:2008-09-30", "validation": "1981-10-01:1989-09-30"}
