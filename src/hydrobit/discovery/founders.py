@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -14,9 +15,10 @@ from hydrobit.fitting.error_weights import with_error_weights
 from hydrobit.fitting.fitter import Fitter
 from hydrobit.fitting.local_search import fit
 from hydrobit.fitting.problem import Candidate, Problem
+from hydrobit.models.element import Element, Role
 from hydrobit.models.model import Model, parse_model
 from hydrobit.models.named import FAMILIES, PLAIN
-from hydrobit.models.tree import walk
+from hydrobit.models.tree import Part, rebuild, walk, with_option
 from hydrobit.scores import Observed
 
 OUTSIDER_BITS = 7
@@ -35,6 +37,8 @@ def families(problem: Problem, grammar: Grammar) -> dict[Model, float]:
             "No meaningful model meets --require, --forbid and --max-parameters with these "
             "data. Relax one of them. Snow needs temperature."
         )
+    if problem.observes("swe"):
+        return {_with_detailed_snow(grammar, model): bits for model, bits in found.items()}
     return found
 
 
@@ -45,6 +49,21 @@ def plain(problem: Problem, grammar: Grammar) -> dict[Model, float]:
 def _allowed(problem: Problem, grammar: Grammar, lengths: dict[str, float]) -> dict[Model, float]:
     adapted = ((grammar.adapted(parse_model(t, problem.library)), b) for t, b in lengths.items())
     return {repaired: bits for model, bits in adapted if (repaired := grammar.repaired(model))}
+
+
+def _with_detailed_snow(grammar: Grammar, model: Model) -> Model:
+    """With every option of its snow that makes sense. Discharge alone seldom shows which of them
+    matter, so the families have few. Observed snow water does, and the search drops the rest."""
+    for item in (item for item in walk(model.chain) if item.element.role is Role.SNOW):
+        for name in grammar.moves.options.get(item.element, ()):
+            if not item.element.options[name].group:
+                richer = Model(rebuild(model.chain, partial(_with_option_of, item.element, name)))
+                model = richer if grammar.allows(richer) else model
+    return model
+
+
+def _with_option_of(element: Element, name: str, item: Part) -> Part:
+    return with_option(item, name) if item.element == element else item
 
 
 def without_stand_ins(model: Model) -> Model:

@@ -72,22 +72,25 @@ def refitted(problem: Problem, members: Members, fitter: Fitter) -> Members:
 
 
 def projected(problem: Problem, members: Members, fitter: Fitter) -> Model:
-    """The first member, refitted to the mean flow of all in place of the observed one.
+    """The first member, refitted to the mean of all in place of the observations.
 
     This is projection predictive inference (as in the R package projpred). The mean holds less of
     the calibration years' noise, so one readable model gets much of the ensemble's skill.
+    Further observations are replaced too: the mean has heeded them, and they would count twice.
     """
-    (discharge, *others), leader, mean = problem.targets, members[0][1], problem.mean_flow(members)
+    means = [problem.mean_of(members, number) for number in range(len(problem.targets))]
     own, theirs = (
-        np.square(flow - discharge.observed.values).sum()
-        for flow in (problem.mean_flow(members[:1]), mean)
+        np.square(flow - problem.observed.values).sum()
+        for flow in (problem.mean_of(members[:1]), means[0])
     )
+    leader, smooth = members[0][1], []
     if theirs > NEARLY_TRUE * own:
         return leader
-    flows = discharge.observed.series.copy()
-    flows[discharge.observed.known] = mean
-    smooth = replace(discharge, observed=Observed(flows, problem.inputs.step_days))
-    (one,) = fitter.fit_all(replace(problem, targets=(smooth, *others)), [leader], PROJECTION)
+    for target, mean in zip(problem.targets, means, strict=True):
+        series = target.observed.series.copy()
+        series[target.observed.known] = mean
+        smooth.append(replace(target, observed=Observed(series, problem.inputs.step_days)))
+    (one,) = fitter.fit_all(replace(problem, targets=tuple(smooth)), [leader], PROJECTION)
     return one.model
 
 

@@ -28,6 +28,8 @@ from hydrobit.models.named import FAMILIES, RIVALS
 from hydrobit.runtime.runner import SERIAL
 
 MAX_GENERATIONS = 200
+SNOW_DETAIL = 4
+"""The further parameters that observed snow water can support."""
 AS_GOOD_BITS = 1
 """A named model wins unless its description is longer by more than this."""
 
@@ -56,7 +58,8 @@ def _usual_limit(problem: Problem) -> int:
     """With the parameters that the catchment's further series and facts add to a family."""
     plain = parse_model(FAMILIES[0])
     full = adapted(plain, problem.inputs.series, problem.facts, trial=True)
-    return Grammar.max_parameters + max(len(problem.space(full)) - len(problem.space(plain)), 0)
+    added = max(len(problem.space(full)) - len(problem.space(plain)), 0)
+    return Grammar.max_parameters + added + SNOW_DETAIL * problem.observes("swe")
 
 
 def check(problem: Problem, settings: Settings) -> None:

@@ -29,7 +29,7 @@ def with_error_weights(problem: Problem, pilots: list[Model], *, by_flow: bool =
     observed, squares = problem.observed, problem.objective.squares
     if not squares or problem.inputs.step_days < 1:
         return problem
-    flow = problem.mean_flow([(1, pilot) for pilot in pilots])
+    flow = problem.mean_of([(1, pilot) for pilot in pilots])
     half = WINDOW_DAYS // 2
     steps = np.arange(observed.n)
     first, last = (steps - half).clip(0), (steps + half + 1).clip(max=observed.n)

@@ -148,6 +148,9 @@ class Problem:
     def observed(self) -> Observed:
         return self.targets[0].observed
 
+    def observes(self, output: str) -> bool:
+        return any(target.output == output for target in self.targets)
+
     @property
     def days(self) -> float:
         return self.observed.n * self.inputs.step_days
@@ -209,15 +212,15 @@ class Problem:
         blocks = self.simulate(space.model, space.values(points))
         return [Pair(t.observed, block) for t, block in zip(self.targets, blocks, strict=True)]
 
-    def pair_of(self, model: Model) -> Pair:
-        """A fitted model's discharge beside the observed one."""
+    def pair_of(self, model: Model, target: int = 0) -> Pair:
+        """A fitted model's discharge, or another target, beside the observed one."""
         sets = np.array([list(model.parameters.values())])
-        return Pair(self.observed, self.simulate(model, sets)[0])
+        return Pair(self.targets[target].observed, self.simulate(model, sets)[target])
 
-    def mean_flow(self, members: Sequence[tuple[float, Model]]) -> Array:
-        """The weighted mean of fitted models' discharge, in the rows that are observed."""
-        flows = [self.pair_of(model).simulated[:, 0].astype(float) for _, model in members]
-        return np.asarray(np.average(flows, 0, [weight for weight, _ in members]))
+    def mean_of(self, members: Sequence[tuple[float, Model]], target: int = 0) -> Array:
+        """The weighted mean of fitted models for one target, in the rows that are observed."""
+        runs = [self.pair_of(model, target).simulated[:, 0].astype(float) for _, model in members]
+        return np.asarray(np.average(runs, 0, [weight for weight, _ in members]))
 
     @lazy
     def squares(self) -> list[Square]:
