@@ -7,6 +7,14 @@ import pandas as pd
 import pytest
 
 import hydrobit as hb
+from hydrobit.discovery.founders import families
+from hydrobit.discovery.members import projected
+from hydrobit.discovery.search import grammar_of
+from hydrobit.engine.compiled import compiled
+from hydrobit.engine.inputs import inputs_of
+from hydrobit.engine.simulation import parameter_sets
+from hydrobit.fitting.fitter import Fitter
+from hydrobit.uses.job import prepare
 
 GR4J = {"x1": 300, "x2": 0, "x3": 60, "x4": 1.6}
 SNOW = "threshold=1, melt_point=0, melt_factor=4"
@@ -151,6 +159,46 @@ def test_snow_water_settles_what_discharge_cannot(river, tmp_path):
         hb.calibrate("HBV", data.assign(SWE=swe["1982-10":]), observed={"swe": "SWE"})
     with pytest.raises(hb.InputError, match="swe, evaporation"):
         hb.read(data, observed={"depth": "SWE"})
+
+
+@pytest.mark.parametrize("step", ["1D", "3h"])
+@pytest.mark.parametrize("zoned", [False, True])
+def test_the_engines_totals_are_the_sums_of_a_runs_details(weather, step, zoned):
+    land = "snow(retention) > interception > soil"
+    land = f"zones(heights=[0, 800], areas=[1, 3])[{land}]" if zoned else land
+    model = hb.model(f"{land} > store")
+    model = model.with_parameters({name: p.typical for name, p in model.definitions.items()})
+    record = weather(3, step=step)
+    details, names = hb.run(model, record).details, ("swe", "evaporation", "ice")
+    found = compiled(model, 1).run(parameter_sets(model), inputs_of(record), outputs=names).series
+    assert details["snow_liquid"].max() > 0
+    np.testing.assert_allclose(found["swe"][:, 0], details["snow_pack"] + details["snow_liquid"])
+    evaporated = details["interception_evaporation"] + details["soil_evaporation"]
+    np.testing.assert_allclose(found["evaporation"][:, 0], evaporated)
+    assert not found["ice"].any()
+
+
+def test_the_projection_counts_observed_snow_water_once(river):
+    """Members that agree have made their compromise, which leaves nothing to move towards."""
+    model = hb.model(f"snow({SNOW}) > evaporation(factor=1) > slow(rate=0.1)")
+    whole = hb.run(model, river)
+    data = river.data.assign(discharge=1.1 * whole.flow, SWE=2 * whole.details["swe"])
+    problem = prepare(model, data, {"observed": {"swe": "SWE"}}).problem
+    found = projected(problem, [(0.5, model), (0.5, model)], Fitter(0))
+    assert found.parameters == pytest.approx(model.parameters, rel=1e-3, abs=1e-3)
+
+
+def test_observed_snow_water_starts_the_search_with_detailed_snow(river):
+    def snow_options(**options):
+        job = prepare(None, river.data.assign(SWE=range(len(river))), options)
+        starts = families(job.problem, grammar_of(job.problem, job.settings))
+        return [{*p.options} for m in starts for p in m.chain if p.element.name == "snow"]
+
+    assert not all("inertia" in options for options in snow_options())
+    assert all({"inertia", "cover"} <= options for options in snow_options(observed={"swe": "SWE"}))
+    forbidden = snow_options(observed={"swe": "SWE"}, forbid=["snow(inertia)"])
+    assert forbidden
+    assert not any("inertia" in options for options in forbidden)
 
 
 def test_evaporation_tells_a_wetter_catchment_from_a_leaky_one(river):

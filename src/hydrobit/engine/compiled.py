@@ -2,7 +2,7 @@
 
 import ctypes
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -88,7 +88,10 @@ class CompiledModel:
         outputs: tuple[str, ...] = ("discharge",),
         workers: int | None = 1,
     ) -> Simulation:
-        """Run each of the `parameters` [set, parameter], from `state` or else the initial one."""
+        """Run each of the `parameters` [set, parameter], from `state` or else the initial one.
+
+        The `outputs` are the wiring's, or its totals over the catchment.
+        """
         if not self.wiring.weather <= inputs.series.keys():
             inputs.check(self.model)
         lanes, sets, steps = self.target.lanes, len(parameters), len(inputs)
@@ -131,24 +134,6 @@ class CompiledModel:
         return Simulation(
             dict(zip(outputs, results[:, :, :sets], strict=True)), layout, blocks, sets
         )
-
-    def totals(
-        self, names: Sequence[str], parameters: Array, inputs: Inputs, state: State | None = None
-    ) -> list[Array]:
-        """Each of these totals over the catchment, or plain outputs, as [time, set]."""
-        parts = [self.wiring.totals.get(name, {name: 1}) for name in names]
-        outputs = tuple(output for areas in parts for output in areas)
-        series = self.run(parameters, inputs, state=state, outputs=outputs).series
-        found = []
-        for areas in parts:
-            terms = [
-                series[name] if area == 1 else area * series[name] for name, area in areas.items()
-            ]
-            total, *rest = terms or [np.zeros((len(inputs), len(parameters)), self.dtype)]
-            for term in rest:
-                total += term
-            found.append(total)
-        return found
 
     def lag_steps(self, parameters: Array, step_days: float) -> Array:
         """About how many steps all of each set's unit hydrographs last together."""

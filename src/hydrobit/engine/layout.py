@@ -32,17 +32,18 @@ class Layout:
         outputs: Sequence[str],
         per_lane: frozenset[str],
     ) -> None:
-        self._wiring, self._taps, self._row = wire(model), taps, target.row_bytes
+        wiring, self._taps, self._row = wire(model), taps, target.row_bytes
         self._values = {name: row for row, name in enumerate((None, *model.definitions))}
         self.parameters = slice(1, len(self._values))
         self.states: dict[str, int | slice] = {}
         self.block_rows, self.scratch_rows = len(self._values), 0
         self._streams: dict[Stream, int] = {}
 
-        wanted = [self._wiring.outputs[name] for name in outputs]
+        self._stages, wanted = wiring.giving(outputs)
+        read = {*wanted, *(stream for stage in self._stages for stream in stage.inputs.values())}
         stages = [
-            (stage.equations, any((number, name) in wanted for name in stage.equations.details))
-            for number, stage in enumerate(self._wiring.stages)
+            (stage.equations, any((number, name) in read for name in stage.equations.details))
+            for number, stage in enumerate(self._stages)
         ]
         words = [
             [self._word(number, slot) for slot in kernel.slots(*stage)]
@@ -61,7 +62,7 @@ class Layout:
         ]
         """The inputs and constants, in the frame's order. The outputs follow them there."""
         kinds = ["input" if s in per_lane else "shared input" for s in self.sources]
-        kinds += ["storage" if name in self._wiring.storages else "flux" for name in outputs]
+        kinds += ["storage" if wiring.is_stored(name) else "flux" for name in outputs]
         transfers = [
             [target.address(kernel.write_transfer, kind), self._stream(stream), position, 0]
             for number, (kind, stream) in enumerate(zip(kinds, self.sources + wanted, strict=True))
@@ -73,7 +74,7 @@ class Layout:
         self.table = self._table.ctypes.data
 
     def _word(self, number: int, slot: kernel.Slot) -> int:
-        stage, (kind, name) = self._wiring.stages[number], slot
+        stage, (kind, name) = self._stages[number], slot
         if kind == "value":
             return self._values[stage.names.get(name)] * self._row
         if kind == "stream":

@@ -197,10 +197,10 @@ class Problem:
             for block, apart in zip(blocks, self.simulate(model, sets[long]), strict=True):
                 block[:, long] = apart
             return blocks
-        totals = engine.totals([target.output for target in self.targets], sets, self.inputs)
+        series = engine.run(sets, self.inputs, outputs=tuple(t.output for t in self.targets)).series
         return [
-            total[-len(target.observed.series) :].astype(np.float32, copy=False)
-            for target, total in zip(self.targets, totals, strict=True)
+            series[target.output][-len(target.observed.series) :].astype(np.float32, copy=False)
+            for target in self.targets
         ]
 
     def order_by_lag(self, space: Space, points: Array) -> Array:

@@ -1,7 +1,7 @@
 """A tree laid out as stages in running order, joined by streams."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -94,6 +94,25 @@ class Wiring:
                 if s.element.role is Role.SNOW and name in s.element.sources
             },
         }
+
+    def giving(self, names: Sequence[str]) -> tuple[list[Stage], list[Stream]]:
+        """The stages that give these outputs or totals, and the stream of each."""
+        stages = list(self.stages)
+
+        def total(areas: Mapping[str, float]) -> Stream:
+            so_far: Stream = 0.0
+            for name, area in areas.items():
+                inputs = {"left": so_far, "right": self.outputs[name], "area": area}
+                stages.append(Stage(_WEIGH, resolve(_WEIGH), inputs, {}))
+                so_far = len(stages) - 1, "outflow"
+            return so_far
+
+        streams = [self.outputs[n] if n in self.outputs else total(self.totals[n]) for n in names]
+        return stages, streams
+
+    def is_stored(self, name: str) -> bool:
+        """Whether this output or total is an amount of water, and not a flux."""
+        return any(output in self.storages for output in self.totals.get(name, [name]))
 
     @cached_property
     def storages(self) -> dict[str, float]:

@@ -229,9 +229,8 @@ def _run(result: Result, record: Record, baseline: Record, lead_in: Record | Non
         state: State = engine.run(sets, before if lead_in else before.part(0, spin_up)).state
         if not lead_in:
             state = with_first_ice(model, state, inputs)
-        series[:, :, column] = np.hstack(
-            engine.totals(("discharge", "swe", "ice"), sets, inputs, state)
-        ).T
+        totals = engine.run(sets, inputs, state=state, outputs=("discharge", "swe", "ice")).series
+        series[:, :, column] = np.hstack([*totals.values()]).T
         series[:, :, 0] += weight * series[:, :, column]
     return series
 
