@@ -2,7 +2,7 @@
 
 import sys
 import time
-from importlib.util import find_spec
+import timeit
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 
 def example():
     """Dates, precipitation, PET and discharge of the Fulda, read without hydrobit."""
-    path = next(Path(find_spec("hydrobit").origin).parent.rglob("fulda.csv"))
+    path = next((Path(__file__).parents[1] / "src").rglob("fulda.csv"))
     table = np.genfromtxt(path, delimiter=",", names=True, dtype=None, encoding="utf-8")
     columns = (np.array(table[name], float) for name in ("precipitation", "pet", "discharge"))
     return table["date"].astype("datetime64[D]"), *columns
@@ -174,6 +174,20 @@ def holmes_library():
             done, _, flow, _ = search.step(*data)
         scores.append(holmes_rs.metrics.calculate_kge(discharge[365:], flow[365:].copy()))
     return f"{len(scores)} {max(scores)}"
+
+
+def holmes_kge(file):
+    """Seconds for the KGE of all the saved series and of the first, and then each one's KGE."""
+    from holmes_rs.metrics import calculate_kge
+
+    observed, *series = np.load(file)
+
+    def of_all():
+        return [calculate_kge(observed, one) for one in series]
+
+    many = min(timeit.repeat(of_all, number=1, repeat=15))
+    one = min(timeit.repeat(lambda: calculate_kge(observed, series[0]), number=100, repeat=15))
+    return " ".join(map(str, [many, one / 100, *of_all()]))
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ python benchmarks/run.py [--avx2] [GROUP]...
 
 It needs the extras `all` and `peers`, and HYDROBIT_DATA. Leave the machine otherwise idle.
 The group `release` needs HYDROBIT_RELEASE: the Python of an environment that holds version 0.1.0.
+`searching` and `scoring` need HYDROBIT_HOLMES: the Python of one that holds holmes-rs.
 With --avx2, a processor that has AVX-512 does without it, for hydrobit and its peers alike.
 """
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
-from searching import command, peer
-from timing import process, row
+from searching import command
+from timing import peer, process, row
 
 import hydrobit as hb
 

@@ -1,10 +1,11 @@
 """Scoring ten daily years, beside holmes-rs and beside a search on NSE."""
 
 import timeit
+from tempfile import NamedTemporaryFile
 
 import numpy as np
 import pandas as pd
-from holmes_rs.metrics import calculate_kge
+from timing import peer
 
 import hydrobit as hb
 from hydrobit.engine.compiled import compiled
@@ -20,22 +21,24 @@ def fastest(work, number=1):
 
 def kge_rows(observed, simulations):
     # The peer gets each series contiguous, and we get the engine's layout.
-    series, block = list(simulations), simulations.T.copy()
+    with NamedTemporaryFile(suffix=".npy") as file:
+        np.save(file.name, np.vstack([observed, simulations]))
+        _, (of_all, of_one, *theirs) = peer("holmes_kge", file.name)
+    one, block = simulations[0], simulations.T.copy()
     ours = hb.score(observed=observed, simulated=block, scores="kge").kge
-    np.testing.assert_allclose(ours, [calculate_kge(observed, one) for one in series], rtol=1e-9)
+    np.testing.assert_allclose(ours, theirs, rtol=1e-9)
     yield {
         "work": "KGE of 1,000 series",
         "ours": fastest(lambda: hb.score(observed=observed, simulated=block, scores="kge")),
         "peer": "holmes-rs",
-        "theirs": fastest(lambda: [calculate_kge(observed, one) for one in series]),
+        "theirs": of_all,
         "target": 4,
     }
-    one = series[0]
     yield {
         "work": "KGE of one series",
         "ours": fastest(lambda: hb.score(observed=observed, simulated=one, scores="kge"), 100),
         "peer": "holmes-rs",
-        "theirs": fastest(lambda: calculate_kge(observed, one), 100),
+        "theirs": of_one,
         "target": 1.5,
     }
 

@@ -8,8 +8,7 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import pandas as pd
-import peers
-from timing import process, row
+from timing import peer, process, row
 
 import hydrobit as hb
 from hydrobit.engine import compiled
@@ -24,11 +23,6 @@ def command(*arguments):
             return seconds, memory
         summary = json.loads((Path(folder) / "summary.json").read_bytes())
         return seconds, memory, summary, pd.read_csv(Path(folder) / "candidates.csv")
-
-
-def peer(*arguments):
-    seconds, _, output = process(peers.__file__, *arguments)
-    return seconds, [float(word) for word in output.splitlines()[-1].split()]
 
 
 def kernel_share():

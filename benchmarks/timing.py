@@ -20,20 +20,29 @@ def fastest(work, number=1, repeat=7):
 _WATCH = """
 import resource, subprocess, sys, time
 started = time.perf_counter()
-subprocess.run([sys.executable, *sys.argv[1:]], check=True)
+subprocess.run(sys.argv[1:], check=True)
 seconds = time.perf_counter() - started
 print("\\n", seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024, end="")
 """
 
 
-def process(*arguments):
+def process(*arguments, python=sys.executable):
     """Wall seconds, peak MB and output of a new Python process."""
-    command = [sys.executable, "-c", _WATCH, *map(str, arguments)]
+    command = [sys.executable, "-c", _WATCH, python, *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         raise RuntimeError(done.stderr)
     output, _, figures = done.stdout.rpartition("\n")
     return *map(float, figures.split()), output
+
+
+def peer(name, *arguments):
+    """Wall seconds and the numbers that a function of peers.py gives in a new process.
+    holmes-rs has no build for our Python, and runs in an environment of its own."""
+    python = os.environ["HYDROBIT_HOLMES"] if name.startswith("holmes") else sys.executable
+    script = Path(__file__).with_name("peers.py")
+    seconds, _, output = process(script, name, *arguments, python=python)
+    return seconds, [float(word) for word in output.splitlines()[-1].split()]
 
 
 def row(work, ours, peer, theirs, target, unit="s"):

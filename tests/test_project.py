@@ -10,6 +10,8 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import get_args
 
+import pytest
+
 import hydrobit as hb
 from hydrobit.models.elements import BUILT_IN
 
@@ -70,15 +72,39 @@ def test_public_keywords_are_typed_and_documented():
                 )
 
 
+def test_signatures_can_be_read_without_the_extras():
+    """Annotations are evaluated when `help` or an editor asks for them."""
+    script = """
+import inspect, sys
+sys.modules.update(dict.fromkeys(["xarray", "distributed", "pymoo", "torch"]))
+import hydrobit as hb
+for value in (getattr(hb, name) for name in hb.__all__):
+    members = vars(value).values() if inspect.isclass(value) else [value]
+    for member in (getattr(one, "fget", getattr(one, "__func__", one)) for one in members):
+        if inspect.isfunction(member):
+            print(member.__qualname__, inspect.signature(member))
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert "\nResult.save (self" in printed
+
+
 def described():
     return runpy.run_path(str(ROOT / "docs" / "reference" / "generate.py"))["MEANINGS"]
 
 
-def test_help_loads_nothing_heavy():
-    script = "import sys; from hydrobit import cli; cli.run(['--help']); print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert "discover" in loaded
-    assert not {"numpy", "pandas", "llvmlite"} & set(loaded.split())
+@pytest.mark.parametrize(
+    ("work", "needless"),
+    [
+        ("from hydrobit import cli; cli.run(['--help'])", {"numpy", "pandas", "llvmlite"}),
+        ("hb.score(observed=[1, 2, 4], simulated=[1, 2, 3])", {"pandas", "llvmlite"}),
+        ("hb.calibrate('GR4J', hb.example())", {"pydantic", "scipy", "sympy", "vl_convert"}),
+    ],
+)
+def test_nothing_heavy_is_loaded_before_it_is_needed(work, needless):
+    script = f"import sys, hydrobit as hb; {work}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert len([name for name in loaded if name.startswith("hydrobit.")]) > 5
+    assert not needless & set(loaded)
 
 
 def test_the_reference_pages_are_current():

@@ -31,9 +31,11 @@ from hydrobit.runtime.outputs import Outputs
 from hydrobit.runtime.runner import cores
 from hydrobit.scores import objective
 from hydrobit.uses.job import Job, prepare, resolved, shared_identity
+lazy from hydrobit.report.overview import overview
 
 if TYPE_CHECKING:
     from distributed import Client
+
 
 RESULTS, OVERVIEW = "results.csv", "overview.html"
 OK, PENDING = "ok", "not finished"
@@ -73,8 +75,6 @@ class Batch:
     def run(
         self, scheduler: Any, command: str | None = None, **options: Unpack[RunOptions]
     ) -> pd.DataFrame:
-        from hydrobit.report.overview import overview
-
         if scheduler is not None and options.get("workers") is not None:
             raise InputError(
                 "--workers counts this machine's cores. Leave it out with a scheduler."

@@ -8,6 +8,8 @@ from cyclopts import Parameter
 
 from hydrobit.fitting.settings import BatchOptions
 from hydrobit.runtime.keywords import RunOptions, only
+lazy from hydrobit.batches.batch import OK, OVERVIEW, RESULTS, plan
+lazy from hydrobit.cli.terminal import as_typed, progress_bar, say, show_frame
 
 _SHOWN = 10
 
@@ -31,9 +33,6 @@ def batch(
     scheduler
         The address of a Dask scheduler. By default the batch runs on this machine's cores.
     """
-    from hydrobit.batches.batch import OK, OVERVIEW, RESULTS, plan
-    from hydrobit.cli.terminal import as_typed, progress_bar, say, show_frame
-
     work = plan(folder, model, options)
     out = work.outputs.folder
     say(f"Catchments: {len(work.catchments)}. Results go to {out}.")

@@ -3,12 +3,12 @@
 import sys
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from cyclopts import Parameter
 
-if TYPE_CHECKING:
-    from hydrobit.comparison.comparison import Comparison
+lazy from hydrobit.comparison import comparison
+lazy from hydrobit.comparison.comparison import Comparison
 
 _SHOWN = {
     "information_loss": ("loss", ".4f"),
@@ -70,12 +70,10 @@ def compare(
     out
         The folder for the table and the figure.
     """
-    from hydrobit.comparison import comparison
-
     return show(comparison.compare(models, out=out, **options.keywords()), out)
 
 
-def show(result: "Comparison", out: Path) -> int:
+def show(result: Comparison, out: Path) -> int:
     """Print the models from the shortest code length to the longest. 1 if any failed."""
     table = result.table.sort_values("code_length", kind="stable")
     shown = [column for column in _SHOWN if column in table and table[column].notna().any()]

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from hydrobit.cli.options import Flag
 from hydrobit.runtime.files import to_json
+lazy from hydrobit.cost import meter as measuring
 
 _FILES_SHOWN = 8
 
@@ -40,8 +41,6 @@ def cost(
     json
         Print JSON, with every file.
     """
-    from hydrobit.cost import meter as measuring
-
     result = measuring.cost(
         command,
         meter=meter,

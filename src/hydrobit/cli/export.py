@@ -6,6 +6,9 @@ from typing import Unpack
 from hydrobit.cli.options import Assignments, Flag, assigned
 from hydrobit.export import Language
 from hydrobit.fitting.settings import ElementOptions
+lazy from hydrobit.export import source_code
+lazy from hydrobit.models import source
+lazy from hydrobit.runtime.outputs import Outputs
 
 
 def export(
@@ -33,9 +36,5 @@ def export(
     force
         Replace a file that hydrobit did not write, or that was changed since.
     """
-    from hydrobit.export import source_code
-    from hydrobit.models import source
-    from hydrobit.runtime.outputs import Outputs
-
     outputs = Outputs.of_file(out, force, map(source.model_file, (model, options.get("elements"))))
     outputs.write({out.name: source_code(source.model(model, **options), to, assigned(values))})

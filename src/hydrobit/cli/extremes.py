@@ -3,7 +3,10 @@
 from pathlib import Path
 from typing import Unpack
 
+import hydrobit as hb
 from hydrobit.cli.options import Flag, UseOptions, number
+lazy from hydrobit.cli.terminal import show_table
+lazy from hydrobit.runtime.files import to_json
 
 
 def extremes(
@@ -30,12 +33,8 @@ def extremes(
     out
         A CSV file for the table.
     """
-    from hydrobit.cli.terminal import show_table
-    from hydrobit.runtime.files import to_json
-    from hydrobit.uses.extremes import extremes
-
     texts = None if return_periods is None else return_periods.split(",")
-    table = extremes(
+    table = hb.extremes(
         result,
         data or None,
         return_periods=texts and [number(text, "--return-periods") for text in texts],  # type: ignore[arg-type]

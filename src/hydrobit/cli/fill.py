@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Unpack
 
+import hydrobit as hb
 from hydrobit.cli.options import UseOptions
 
 
@@ -24,7 +25,5 @@ def fill(
     out
         The CSV file for the complete record, with its flags and its 90% band.
     """
-    from hydrobit.uses.fill import fill
-
-    table = fill(result, data or None, out=out, **options)
+    table = hb.fill(result, data or None, out=out, **options)
     print(table.attrs["answer"])

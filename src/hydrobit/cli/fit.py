@@ -6,6 +6,8 @@ from typing import Any, Unpack
 from hydrobit.cli.options import data_of
 from hydrobit.fitting.settings import CalibrateOptions, DiscoverOptions
 from hydrobit.runtime.keywords import RunOptions, only
+lazy from hydrobit.cli.terminal import as_typed, introduce, progress_bar, say, show_result
+lazy from hydrobit.uses.job import prepare
 
 
 def discover(*files: Path, **options: Unpack[DiscoverOptions]) -> None:
@@ -33,9 +35,6 @@ def calibrate(model: str, /, *files: Path, **options: Unpack[CalibrateOptions]) 
 
 
 def _run(model: str | None, files: list[Path], options: Any) -> None:
-    from hydrobit.cli.terminal import as_typed, introduce, progress_bar, say, show_result
-    from hydrobit.uses.job import prepare
-
     job = prepare(model, files, options)
     introduce(job.record)
     folder = options["out"] = options.get("out") or job.default_folder()

@@ -5,7 +5,9 @@ from typing import Annotated, Unpack
 
 from cyclopts import Parameter
 
+import hydrobit as hb
 from hydrobit.cli.options import Flag, UseOptions, number
+lazy from hydrobit.cli.terminal import show_table
 
 Files = Annotated[tuple[Path, ...], Parameter(consume_multiple=True, negative=())]
 
@@ -46,9 +48,7 @@ def forecast(
     save_state
         Write the state to this JSON file, which may be that of --from-state.
     """
-    from hydrobit.uses.forecast import forecast
-
-    table = forecast(
+    table = hb.forecast(
         result,
         weather or None,
         past=past or None,
@@ -84,10 +84,7 @@ def hindcast(
     leads
         How many steps ahead to forecast, separated by commas.
     """
-    from hydrobit.cli.terminal import show_table
-    from hydrobit.uses.hindcast import hindcast
-
-    table = hindcast(
+    table = hb.hindcast(
         result,
         data or None,
         leads=[number(text, "--leads") for text in leads.split(",")],  # type: ignore[misc]

@@ -5,6 +5,8 @@ from typing import Unpack
 
 from hydrobit.cli.options import Flag
 from hydrobit.fitting.settings import LearnOptions
+lazy from hydrobit.cli.terminal import progress_bar
+lazy from hydrobit.regional import learning
 
 
 def learn(
@@ -32,9 +34,6 @@ def learn(
     scheduler
         The address of a Dask scheduler. By default the work runs on this machine's cores.
     """
-    from hydrobit.cli.terminal import progress_bar
-    from hydrobit.regional import learning
-
     with progress_bar("Learning") as options["progress"]:
         learning.learn(
             folder, out=out, about=about, from_scratch=from_scratch, scheduler=scheduler, **options

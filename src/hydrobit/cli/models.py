@@ -3,6 +3,9 @@
 from typing import Unpack
 
 from hydrobit.fitting.settings import ElementOptions
+lazy from hydrobit.cli.terminal import show_table
+lazy from hydrobit.models import source
+lazy from hydrobit.models.named import NAMED
 
 
 def models(model: str | None = None, /, **options: Unpack[ElementOptions]) -> None:
@@ -13,10 +16,6 @@ def models(model: str | None = None, /, **options: Unpack[ElementOptions]) -> No
     model
         A name, a model.toml, or a structure typed as one line.
     """
-    from hydrobit.cli.terminal import show_table
-    from hydrobit.models import source
-    from hydrobit.models.named import NAMED
-
     if model is None:
         named = ((n, len(source.model(n).definitions), t) for n, t in NAMED.items())
         show_table(("Model", "Parameters", "Structure"), named)

@@ -3,7 +3,9 @@
 from pathlib import Path
 from typing import Literal, Unpack
 
+import hydrobit as hb
 from hydrobit.fitting.settings import BatchOptions
+lazy from hydrobit.cli.terminal import progress_bar, show_frame
 
 
 def network(
@@ -26,11 +28,8 @@ def network(
         Whether a file's weather is that of all the land above its gauge, or only of the local
         area below the next gauges. By default all, unless that would leave negative rain.
     """
-    from hydrobit.cli.terminal import progress_bar, show_frame
-    from hydrobit.uses.network import network
-
     out = options["out"] = options.get("out") or "hydrobit-network"
     with progress_bar("Fitting") as options["progress"]:
-        found = network(manifest, model=model, weather_covers=weather_covers, **options)
+        found = hb.network(manifest, model=model, weather_covers=weather_covers, **options)
     show_frame(found.table.drop(columns="structure").round(3).reset_index())
     print(f"Saved in {out}. Open {Path(out, 'overview.html')} for more.")

@@ -5,6 +5,7 @@ from typing import Annotated, Unpack
 
 from cyclopts import Parameter
 
+import hydrobit as hb
 from hydrobit.cli.forecast import Files
 from hydrobit.cli.options import Flag, assigned
 from hydrobit.records.options import Options
@@ -49,9 +50,7 @@ def scenario(
     force
         Replace files that hydrobit did not write, or that were changed since.
     """
-    from hydrobit.uses.scenario import scenario
-
-    found = scenario(
+    found = hb.scenario(
         result,
         warming=_by_season(warming, "--warming"),
         rain=_by_season(rain, "--rain"),

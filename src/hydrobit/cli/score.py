@@ -1,17 +1,19 @@
 """`hydrobit score`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
+lazy import pandas as pd
+
+import hydrobit as hb
 from hydrobit.cli.options import Flag
 from hydrobit.errors import InputError
 from hydrobit.records.options import TableOptions
 from hydrobit.runtime.files import to_json
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from hydrobit.scores.observed import Array
+lazy from hydrobit.records import read_flows
+lazy from hydrobit.results.folder import read_summary
+lazy from hydrobit.scores import SCORES, Predictive, regular_bins
+lazy from hydrobit.scores.observed import Array
 
 _YARDSTICKS = {
     "shuffled": "Information loss of the simulation in random order",
@@ -50,11 +52,8 @@ def score(
     json
         Print JSON.
     """
-    from hydrobit import scores as scoring
-    from hydrobit.records import read_flows
-
     edges = None if bins is None else _edges(bins)
-    names = None if scores is None else [scoring.SCORES.named(n).name for n in scores.split(",")]
+    names = None if scores is None else [SCORES.named(n).name for n in scores.split(",")]
     file = file / "simulation.csv" if file.is_dir() else file
     flows = read_flows(file, observed, simulated, **options)
     try:
@@ -69,30 +68,23 @@ def score(
     print(to_json(result) if json else text, end="")
 
 
-def _scored(
-    flows: "pd.DataFrame", names: list[str] | None, edges: "Array | None"
-) -> dict[str, Any]:
-    from hydrobit import scores
-
+def _scored(flows: pd.DataFrame, names: list[str] | None, edges: Array | None) -> dict[str, Any]:
     pair: dict[str, Any] = {name: flows[name] for name in flows.columns} | {"edges": edges}
-    result: dict[str, Any] = scores.score(**pair, scores=names)
+    result: dict[str, Any] = hb.score(**pair, scores=names)
     if result.get("information_loss") is not None:
-        bits = scores.bits(**pair)
+        bits = hb.bits(**pair)
         result |= {name: bits[name] for name in _YARDSTICKS}
     return result
 
 
 def _by_period(
-    file: Path, flows: "pd.DataFrame", names: list[str] | None, edges: "Array | None"
+    file: Path, flows: pd.DataFrame, names: list[str] | None, edges: Array | None
 ) -> dict[str, dict[str, Any]]:
     """The scores of calibration and validation, if the file is a result's simulation."""
     if file.name != "simulation.csv" or not file.with_name("summary.json").is_file():
         return {}
     if not file.with_name("record.csv").is_file():
         return {}
-    from hydrobit.results.folder import read_summary
-    from hydrobit.scores import Predictive
-
     period = read_summary(file.parent)[2].reindex(flows.index)
     # Gaps mark the other rows, so that no score takes a break for a step.
     parts = {
@@ -112,9 +104,7 @@ def _by_period(
     return found
 
 
-def _edges(text: str) -> "Array":
-    from hydrobit.scores import regular_bins
-
+def _edges(text: str) -> Array:
     try:
         low, high, width = map(float, text.split(":"))
     except ValueError:
@@ -123,8 +113,6 @@ def _edges(text: str) -> "Array":
 
 
 def _text(result: dict[str, Any]) -> str:
-    from hydrobit.scores import SCORES
-
     result = dict(result)
     reasons = result.pop("undefined", {})
     lines = [f"{'n':<17}{result.pop('n'):>10}  Observed steps"]

@@ -6,6 +6,11 @@ from typing import Unpack
 from hydrobit.cli.options import Assignments, Flag, assigned, data_of
 from hydrobit.errors import InputError
 from hydrobit.fitting.settings import WeatherOptions
+lazy from hydrobit.models.source import model_file
+lazy from hydrobit.results.network import is_network
+lazy from hydrobit.runtime.files import to_csv
+lazy from hydrobit.runtime.outputs import Outputs
+lazy from hydrobit.uses import simulate as running
 
 
 def simulate(
@@ -53,12 +58,6 @@ def simulate(
     force
         Replace a file that hydrobit did not write, or that was changed since.
     """
-    from hydrobit.models.source import model_file
-    from hydrobit.results.network import is_network
-    from hydrobit.runtime.files import to_csv
-    from hydrobit.runtime.outputs import Outputs
-    from hydrobit.uses import simulate as running
-
     ensemble = ensemble or members
     if ensemble and (values or from_state or save_state):
         option = "--members" if members else "--ensemble"

@@ -8,6 +8,9 @@ from hydrobit.cli.compare import DEFAULTS, MeterOptions, show
 from hydrobit.cli.options import Flag, data_of
 from hydrobit.fitting.settings import EffortName
 from hydrobit.records.options import Options
+lazy from hydrobit.cli.terminal import progress_bar, show_frame
+lazy from hydrobit.studies import bit_by_bit as study
+lazy from hydrobit.studies.objectives import study_objectives
 
 
 def objectives(
@@ -42,9 +45,6 @@ def objectives(
     force
         Replace a different study in that folder.
     """
-    from hydrobit.cli.terminal import progress_bar, show_frame
-    from hydrobit.studies.objectives import study_objectives
-
     options.setdefault("example", not files)  # type: ignore[typeddict-item]
     weather = records.read(*data_of(files, options), **options)
     with progress_bar("Evolving") as progress:
@@ -88,8 +88,6 @@ def bit_by_bit(
     whole
         Count memory visits on all five years, and not on two samples. That takes far longer.
     """
-    from hydrobit.studies import bit_by_bit as study
-
     result = study.bit_by_bit(data=data, out=out, seed=seed, whole=whole, **options.keywords())
     hours = result.summary["retention_hours"]
     print(

@@ -4,16 +4,15 @@ import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich.console import Console
 from rich.table import Table
+lazy import pandas as pd
+lazy from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from hydrobit.records import Record
-    from hydrobit.results.result import Result
+lazy from hydrobit.records import Record, describe
+lazy from hydrobit.results.result import Result
 
 
 def say(text: str) -> None:
@@ -24,9 +23,7 @@ def as_typed() -> str:
     return shlex.join(["hydrobit", *sys.argv[1:]])
 
 
-def introduce(record: "Record") -> None:
-    from hydrobit.records import describe
-
+def introduce(record: Record) -> None:
     for line in describe(record):
         say(line)
     for note in record.warnings:
@@ -47,8 +44,6 @@ def progress_bar(label: str) -> Iterator[Callable[[float, str], None]]:
 
         yield line
         return
-    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
-
     status = TextColumn("{task.description}", markup=False)
     with Progress(
         label, BarColumn(), TimeElapsedColumn(), status, console=console, transient=True
@@ -72,7 +67,7 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     print(shown.get())
 
 
-def show_frame(frame: "pd.DataFrame") -> None:
+def show_frame(frame: pd.DataFrame) -> None:
     show_table([str(name) for name in frame.columns], frame.astype(object).to_numpy().tolist())
 
 
@@ -84,7 +79,7 @@ def _cell(value: Any) -> str:
     return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
-def show_result(result: "Result") -> None:
+def show_result(result: Result) -> None:
     summary, model = result.summary, result.summary["model"]
     print(f"\n{model['name'] + ': ' if model['name'] else ''}{model['structure']}\n")
     details = model["parameter_details"]

@@ -5,19 +5,20 @@ from contextlib import suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import Any, TypeVar, Unpack
+from typing import Any, Unpack
 
+import hydrobit as hb
 from hydrobit.cli.options import Flag, data_of
 from hydrobit.fitting.settings import CommonOptions, DiscoverOptions
 from hydrobit.runtime.keywords import File
+lazy from hydrobit.cli.terminal import introduce, progress_bar, show_frame
+lazy from hydrobit.runtime.checkpoint import AnotherRunError
+lazy from hydrobit.uses.job import prepare
+lazy from hydrobit.uses.sampling import job_for
 
-T = TypeVar("T")
 
-
-def _in_folder(run: Callable[..., T], stem: str, options: Mapping[str, Any]) -> tuple[T, File]:
+def _in_folder[T](run: Callable[..., T], stem: str, options: Mapping[str, Any]) -> tuple[T, File]:
     """Run in --out, or else in the first of stem, stem-2, ... that holds no other run."""
-    from hydrobit.runtime.checkpoint import AnotherRunError
-
     if out := options.get("out"):
         return run(**options), out
     names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
@@ -27,9 +28,6 @@ def _in_folder(run: Callable[..., T], stem: str, options: Mapping[str, Any]) -> 
 
 
 def _data(model: str, files: Sequence[Path], options: Any) -> list[Path] | None:
-    from hydrobit.cli.terminal import introduce
-    from hydrobit.uses.sampling import job_for
-
     data = data_of(files, options) if files or "example" in options else None
     introduce(job_for(model, data, options).record)
     return data
@@ -56,10 +54,7 @@ def posterior(
     plain
         Take a prior that is uniform over the ranges instead.
     """
-    from hydrobit.cli.terminal import progress_bar, show_frame
-    from hydrobit.uses.sampling import posterior
-
-    sample = partial(posterior, model, _data(model, files, options), prior=prior, plain=plain)
+    sample = partial(hb.posterior, model, _data(model, files, options), prior=prior, plain=plain)
     with progress_bar("Sampling") as options["progress"]:
         found, out = _in_folder(sample, "hydrobit-posterior", options)
     show_frame(found.parameters.astype({"effective_draws": int}).reset_index())
@@ -89,12 +84,9 @@ def sensitivity(
     samples
         About how many sets to run. By default 20,000, 200,000 or 2 million, by effort.
     """
-    from hydrobit.cli.terminal import progress_bar, show_frame
-    from hydrobit.uses.sampling import sensitivity
-
     data = _data(model, files, options)
     with progress_bar("Running") as options["progress"]:
-        study = partial(sensitivity, model, data, scores=scores, samples=samples)
+        study = partial(hb.sensitivity, model, data, scores=scores, samples=samples)
         found, out = _in_folder(study, "hydrobit-sensitivity", options)
     totals = found.parameters["total"].unstack("output", sort=False).round(3)
     show_frame(totals.add_prefix("total index, ").reset_index())
@@ -127,14 +119,10 @@ def glue(
     samples
         Sets to draw uniformly. By default 2,000, 20,000 or 200,000, by effort.
     """
-    from hydrobit.cli.terminal import introduce, progress_bar, show_frame
-    from hydrobit.uses.job import prepare
-    from hydrobit.uses.uncertainty import glue
-
     introduce(prepare(model, data := data_of(files, options), options).record)
     with progress_bar("Sampling") as options["progress"]:
         sample = partial(
-            glue, model, data, likelihood=likelihood, threshold=threshold, samples=samples
+            hb.glue, model, data, likelihood=likelihood, threshold=threshold, samples=samples
         )
         found, out = _in_folder(sample, "hydrobit-glue", options)
     shown = ["unit", "lower", "median", "upper", "spread", "pinned"]
@@ -159,12 +147,8 @@ def pareto(
     scores
         Two to four scores, separated by commas.
     """
-    from hydrobit.cli.terminal import introduce, progress_bar, show_frame
-    from hydrobit.uses.job import prepare
-    from hydrobit.uses.uncertainty import pareto
-
     introduce(prepare(None, data := data_of(files, options), options).record)
     with progress_bar("Searching") as options["progress"]:
-        front, out = _in_folder(partial(pareto, data, scores), "hydrobit-pareto", options)
+        front, out = _in_folder(partial(hb.pareto, data, scores), "hydrobit-pareto", options)
     show_frame(front.drop(columns="model")[:: max(len(front) // 12, 1)])
     print(f"{len(front)} models of {front['structure'].nunique()} structures are saved in {out}.")

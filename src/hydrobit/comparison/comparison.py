@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,9 +26,9 @@ from hydrobit.runtime.keywords import File
 from hydrobit.runtime.outputs import Outputs
 from hydrobit.runtime.runner import threads
 from hydrobit.scores.front import non_dominated
-
-if TYPE_CHECKING:
-    from hydrobit.report.figure import Figure
+lazy from hydrobit.report.charts import stacked
+lazy from hydrobit.report.comparison import loss_against_cost, page
+lazy from hydrobit.report.figure import Figure
 
 Progress = Callable[[str], None]
 FILES = (
@@ -79,19 +79,14 @@ class Comparison:
     summary: dict[str, Any]
     unit: str = "unit of the observations"
     title: str = "Comparison of models"
-    flood: "Figure | None" = None
+    flood: Figure | None = None
 
-    def figure(self) -> "Figure":
+    def figure(self) -> Figure:
         """Loss against cost: figure 4 of Azmi et al. (2021), and the same with better measures."""
-        from hydrobit.report.charts import stacked
-        from hydrobit.report.comparison import loss_against_cost
-
         return stacked(*loss_against_cost(self.table, self.summary["entropy"]))
 
     def save(self, folder: File, *, force: bool = False) -> None:
         """Write the tables, the figures and the report."""
-        from hydrobit.report.comparison import page
-
         flows = pd.concat([self.observed.rename("observed"), self.simulations], axis=1)
         found, more = (
             (self.table, self.observed, self.simulations, self.summary),
@@ -157,7 +152,7 @@ def compare(
     return result
 
 
-def evaluate(plan: Plan, judge: "Judge", checkpoint: Checkpoint, progress: Progress) -> Comparison:
+def evaluate(plan: Plan, judge: Judge, checkpoint: Checkpoint, progress: Progress) -> Comparison:
     site, metering = judge.site, judge.metering
     rows, flows = [], {}
     for number, model in enumerate(plan.models, 1):

@@ -16,6 +16,8 @@ from hydrobit.cost.size import compressed_bits
 from hydrobit.cost.traffic import SOURCE
 from hydrobit.errors import HydrobitError, InputError, warn
 from hydrobit.runtime.files import to_csv, write
+lazy from hydrobit.cost.model import size_bits, step_cost
+lazy from hydrobit.models import source
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +30,7 @@ class Site:
     record: records.Record | None = None
 
     @classmethod
-    def read(cls, observations: Observations, folder: Path) -> "Site":
+    def read(cls, observations: Observations, folder: Path) -> Site:
         names = observations.record or [str(observations.file)]
         sources = [(folder / name).resolve() for name in names]
         if not observations.record:
@@ -89,9 +91,6 @@ def size_and_counts(model: Program | Native, site: Site) -> dict[str, Any]:
     if isinstance(model, Program):
         files = _own_files(model, site.folder)
         return {"size_bits": compressed_bits(files), "size_from": "files"} if files else {}
-    from hydrobit.cost.model import size_bits, step_cost
-    from hydrobit.models import source
-
     assert site.record
     saved = site.folder / model.model
     tree = source.model(saved if saved.suffix == ".toml" else model.model)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from random import Random
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from hydrobit.discovery.selection import ranked
 from hydrobit.fitting.effort import Breeding
@@ -12,10 +12,9 @@ from hydrobit.fitting.problem import Candidate, Problem
 from hydrobit.models.model import Model
 
 TOURNAMENT = 4
-Individual = TypeVar("Individual")
 
 
-class Method(Protocol[Individual]):
+class Method[Individual](Protocol):
     """How individuals are made, evaluated and kept."""
 
     def founders(self, rng: Random) -> list[Individual]: ...
@@ -29,7 +28,7 @@ class Method(Protocol[Individual]):
         """Evaluate a generation, and return the population that breeds next, best first."""
 
 
-def evolve(method: Method[Individual], generations: int, seed: int) -> None:
+def evolve[Individual](method: Method[Individual], generations: int, seed: int) -> None:
     rng = Random(seed_of(seed, "evolve"))
     population = method.survivors(method.founders(rng), 0)
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,9 +13,7 @@ from hydrobit.models.element import SEASONS
 from hydrobit.models.model import Model
 from hydrobit.models.wiring import wire
 from hydrobit.records.variables import variable
-
-if TYPE_CHECKING:
-    from hydrobit.records import Record
+lazy from hydrobit.records import Record
 
 Array = NDArray[Any]
 YEAR = 365.2425
@@ -38,7 +36,7 @@ class Inputs:
         """Over less than an hour, a large store changes too little for 32 bits."""
         return 32 if self.step_days >= 1 / 24 else 64
 
-    def part(self, start: int, stop: int) -> "Inputs":
+    def part(self, start: int, stop: int) -> Inputs:
         series = {name: values[start:stop] for name, values in self.series.items()}
         return Inputs(series, self.step_days, len(range(self.steps)[start:stop]))
 
@@ -75,7 +73,7 @@ def _seasons(first_day: float, step_days: float, steps: int) -> tuple[Array, Arr
     return np.cos(angle), np.sin(angle)
 
 
-def inputs_of(record: "Record", wanted: Collection[str] | None = None) -> Inputs:
+def inputs_of(record: Record, wanted: Collection[str] | None = None) -> Inputs:
     """All of a record's inputs. Only the `wanted` ones spare a single run a tenth of its time."""
     names, day = record.data.columns, None
     if wanted is None:

@@ -57,7 +57,7 @@ def parameter_sets(
     for column, name in enumerate(definitions):
         try:
             sets[:, column] = known[name]
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(
                 f"{name} must be one number; give several sets as a DataFrame."
             ) from None

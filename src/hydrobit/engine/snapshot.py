@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+lazy from pydantic import TypeAdapter
 
 from hydrobit.engine.compiled import State, compiled
 from hydrobit.engine.inputs import Array, inputs_from
@@ -16,6 +17,7 @@ from hydrobit.models.wiring import wire
 from hydrobit.records import Record
 from hydrobit.runtime.files import to_json, write
 from hydrobit.runtime.keywords import File
+lazy from hydrobit.runtime.schema import blaming, migrated, read_small
 
 FORMAT = 1
 
@@ -37,10 +39,6 @@ class Snapshot:
 
     @classmethod
     def load(cls, path: File) -> Self:
-        from pydantic import TypeAdapter
-
-        from hydrobit.runtime.schema import blaming, migrated, read_small
-
         with blaming(Path(path)):
             fields = migrated(json.loads(read_small(Path(path))), (), FORMAT)
             pd.Timestamp(fields["next_date"])

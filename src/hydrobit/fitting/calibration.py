@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+lazy from scipy.optimize import differential_evolution
 
 from hydrobit.engine.inputs import Array
 from hydrobit.fitting.effort import CONVERGE, Budget, Effort
@@ -114,8 +115,6 @@ def _distinct(points: Array) -> Array:
 
 
 def _evolution(problem: Problem, model: Model, effort: Effort, seed: int) -> Candidate:
-    from scipy.optimize import differential_evolution
-
     space, rng = problem.space(model), np.random.default_rng(seed)
     size = LANES * (1 + len(space) // 6)
 

@@ -42,7 +42,7 @@ class Fitter:
     progress: Progress = lambda *_: None
     history: History = field(default_factory=History)
 
-    def stage(self, name: str, start: float = 0, end: float = 1) -> "Fitter":
+    def stage(self, name: str, start: float = 0, end: float = 1) -> Fitter:
         """A part of this stage, which lasts from one share of its work to another."""
 
         def progress(share: float, text: str) -> None:

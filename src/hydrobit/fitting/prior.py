@@ -17,7 +17,7 @@ from hydrobit.models.model import Model
 from hydrobit.models.tree import walk
 from hydrobit.records import Record
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # A dataclass would resolve a lazy import at once, and so load pydantic.
     from hydrobit.fitting.prior_file import Family, LearntPrior, ParameterPrior
 
 FARTHEST = 3
@@ -64,7 +64,7 @@ def _features(model: Model) -> Counter[str]:
 class Prior:
     """A learnt prior, as it applies to one catchment."""
 
-    learnt: "LearntPrior"
+    learnt: LearntPrior
     climate: Climate
     step_days: float
     attributes: Mapping[str, float] = field(default_factory=dict)
@@ -72,7 +72,7 @@ class Prior:
     """The structures that others are described as edits of, each with its own length in bits."""
 
     @classmethod
-    def of(cls, learnt: "LearntPrior", inputs: Inputs, record: Record) -> Self:
+    def of(cls, learnt: LearntPrior, inputs: Inputs, record: Record) -> Self:
         """From the climate of these inputs, and from the record's area and attributes."""
         facts = record.attributes | ({"area": record.area} if record.area else {})
         known = {
@@ -143,7 +143,7 @@ class Prior:
             covariance[np.ix_(rows, rows)] = learnt * np.outer(stretch, stretch)
         return Gaussian(mean, np.linalg.inv(covariance))
 
-    def _ends(self, learnt: "ParameterPrior", searched: Parameter) -> list[float]:
+    def _ends(self, learnt: ParameterPrior, searched: Parameter) -> list[float]:
         """Where the ends of the learnt range lie in the range that is searched here."""
         ends = self.sign(searched) * learnt.low, self.sign(searched) * learnt.high
         return [0, 1] if ends == (searched.low, searched.high) else [*map(searched.scaled, ends)]
@@ -197,7 +197,7 @@ def _log_odds(probability: float) -> float:
     return math.log2(probability / (1 - probability))
 
 
-def _shared(family: "Family", space: Space, declared: Mapping[str, Parameter]) -> list[str]:
+def _shared(family: Family, space: Space, declared: Mapping[str, Parameter]) -> list[str]:
     return [
         name
         for name in space.free

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -18,10 +19,7 @@ from hydrobit.models.named import NAMED
 from hydrobit.records import Record
 from hydrobit.runtime.runner import stop_if_abandoned
 from hydrobit.scores import Objective, Observed, Pair, objective
-from hydrobit.scores.observed import lazy
-
-if TYPE_CHECKING:
-    from hydrobit.fitting.prior_file import LearntPrior
+lazy from hydrobit.fitting.prior_file import LearntPrior
 
 LANES = 32
 """Sets in a block: enough for the derivatives of a large model in one run."""
@@ -137,11 +135,11 @@ class Problem:
         """Its name, also where it is a named model that was adapted to this catchment."""
         return model.name or self._names.get(model.structure)
 
-    @lazy
+    @cached_property
     def _names(self) -> dict[str, str]:
         return {self.adapted(parse_model(name)).structure: name for name in NAMED}
 
-    def with_prior(self, learnt: "LearntPrior", record: Record) -> Self:
+    def with_prior(self, learnt: LearntPrior, record: Record) -> Self:
         return replace(self, prior=Prior.of(learnt, self.inputs, record))
 
     @property
@@ -155,7 +153,7 @@ class Problem:
     def days(self) -> float:
         return self.observed.n * self.inputs.step_days
 
-    @lazy
+    @cached_property
     def count(self) -> int:
         """How many independent observations the discharge is worth: its spells that have any."""
         days = np.flatnonzero(self.observed.known) * self.inputs.step_days
@@ -222,7 +220,7 @@ class Problem:
         runs = [self.pair_of(model, target).simulated[:, 0].astype(float) for _, model in members]
         return np.asarray(np.average(runs, 0, [weight for weight, _ in members]))
 
-    @lazy
+    @cached_property
     def squares(self) -> list[Square]:
         """The objective, or else its surrogate, as sums of squares."""
         terms = []

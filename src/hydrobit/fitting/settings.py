@@ -1,14 +1,12 @@
 """The options of a fit, for Python and the command line alike. Light to import."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, cast
+from typing import Any, Literal, TypedDict, cast
 
 from hydrobit.errors import InputError
 from hydrobit.records.options import Options
 from hydrobit.runtime.keywords import File, Progress, RunOptions, only
-
-if TYPE_CHECKING:
-    from hydrobit.models.source import ModelLike, OwnElements
+lazy from hydrobit.models.source import ModelLike, OwnElements
 
 EffortName = Literal["quick", "standard", "thorough"]
 DEFAULT_OBJECTIVE = "nse=0.5,sqrt_nse=0.5"
@@ -23,7 +21,7 @@ class ElementOptions(TypedDict, total=False):
         A TOML file that declares elements of your own. In Python, also a list of them.
     """
 
-    elements: "OwnElements"
+    elements: "OwnElements"  # In quotes, so that --help need not load the models.
 
 
 class FitOptions(TypedDict, total=False):

@@ -4,6 +4,7 @@ import keyword
 import math
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 import symengine
@@ -111,7 +112,7 @@ def conserves_water(equations: Equations) -> bool:
     if equations.implicit:
         return True
     equations, rng, sets = with_imbalance(equations), np.random.default_rng(0), 64
-    values = {"dt": rng.choice([1, 1 / 24], sets)}
+    values: dict[str, Any] = {"dt": rng.choice([1, 1 / 24], sets)}
     for name, p in equations.parameters.items():
         place = rng.random(sets)
         values[name] = (

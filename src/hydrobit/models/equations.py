@@ -77,7 +77,7 @@ class Equations:
             phases[(name in moving) + (name in solved)].append(name)
         return phases
 
-    def for_reading(self) -> "Equations":
+    def for_reading(self) -> Equations:
         """Without the formulas that only give a number or another name a new one.
 
         They are the places where options plug in.

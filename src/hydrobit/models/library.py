@@ -23,7 +23,7 @@ class Library(Mapping[str, Element]):
     def __len__(self) -> int:
         return len(self._elements)
 
-    def plus(self, elements: Iterable[Element]) -> "Library":
+    def plus(self, elements: Iterable[Element]) -> Library:
         """With these elements too. They replace any own element of the same name."""
         return Library((*self.own, *elements))
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 from hydrobit.errors import InputError, unknown
 from hydrobit.models.drawing import draw
@@ -14,7 +14,6 @@ from hydrobit.models.named import NAMED
 from hydrobit.models.text import from_text
 from hydrobit.models.tree import Chain, Part, labels, rebuild, to_text, walk
 
-Value = TypeVar("Value")
 _NAMES = {text: name for name, text in NAMED.items()}
 
 
@@ -64,7 +63,7 @@ class Model:
         return self.name or self.structure
 
     @cached_property
-    def bare(self) -> "Model":
+    def bare(self) -> Model:
         """The same structure with no parameter values."""
         return Model(
             rebuild(self.chain, lambda p: Part(p.element, p.options, p.branches, (), p.zones))
@@ -100,7 +99,7 @@ class Model:
     def _values(self) -> dict[str, float]:
         return {names[own]: value for item, _, names in self.parts() for own, value in item.values}
 
-    def with_parameters(self, values: Mapping[str, float]) -> "Model":
+    def with_parameters(self, values: Mapping[str, float]) -> Model:
         """A copy with these values, beside those that it has."""
         self.check_names(values := self.spelt(values))
         naming, merged = iter(_labels(self.bare)), self.parameters | dict(values)
@@ -114,7 +113,7 @@ class Model:
         vars(copy)["bare"] = self.bare
         return copy
 
-    def spelt(self, values: Mapping[str, Value]) -> dict[str, Value]:
+    def spelt[Value](self, values: Mapping[str, Value]) -> dict[str, Value]:
         """The values under the model's own names, where only their case differs, as in X1."""
         known = _definitions(self.bare)
         if values.keys() <= known.keys():

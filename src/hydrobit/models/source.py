@@ -10,6 +10,8 @@ from hydrobit.models.element import Element
 from hydrobit.models.library import Library, default_library
 from hydrobit.models.model import Model, parse_model
 from hydrobit.runtime.keywords import File
+lazy from hydrobit.models.toml_schema import read_elements, read_model_file
+lazy from hydrobit.runtime.schema import blaming
 
 ModelLike = Model | File
 OwnElements = File | Sequence[Element] | Library | None
@@ -28,9 +30,6 @@ def model(source: ModelLike, *, elements: OwnElements = None) -> Model:
     if isinstance(source, Model):
         return source
     if path := model_file(source):
-        from hydrobit.models.toml_schema import read_model_file
-        from hydrobit.runtime.schema import blaming
-
         saved, library = read_model_file(path), library_with(elements)
         with blaming(path):
             return saved.model(library)
@@ -44,8 +43,6 @@ def library_with(elements: OwnElements, inputs: Iterable[str] = ()) -> Library:
     if isinstance(elements, Library):
         return elements
     if isinstance(elements, str | PathLike):
-        from hydrobit.models.toml_schema import read_elements
-
         elements = read_elements(Path(elements), inputs)
     return default_library().plus(elements) if elements else default_library()
 

@@ -32,9 +32,9 @@ def from_text(text: str, library: Library) -> Chain:
         chain = _chain(ast.parse(" ".join(text.split()), mode="eval").body, library)
     except InputError:
         raise
-    except (SyntaxError, ValueError, OverflowError):
+    except SyntaxError, ValueError, OverflowError:
         raise InputError(f"The model {text[:200]!r} cannot be read. {_EXAMPLE}") from None
-    except (RecursionError, MemoryError):
+    except RecursionError, MemoryError:
         raise too_large from None
     if sum(1 for _ in walk(chain)) > MAX_ELEMENTS:
         raise too_large

@@ -20,7 +20,7 @@ def zones_of(heights: Sequence[float] = (), areas: Sequence[float] = ()) -> tupl
     areas = areas or [1.0] * len(heights)
     if len(areas) != len(heights) or len(heights) > MAX_ZONES or min(areas, default=1) <= 0:
         raise InputError(f"Give up to {MAX_ZONES} heights, and a positive area for each.")
-    return tuple(sorted(map(Zone, heights, areas)))
+    return tuple(sorted(map(Zone, heights, areas, strict=True)))
 
 
 def zones_text(zones: Sequence[Zone]) -> list[str]:

@@ -1,6 +1,21 @@
 """Files, units and time axis to one checked Record."""
 
-import lazy_loader
+lazy from hydrobit.records.formats.folders import catchments
+lazy from hydrobit.records.frames import read_columns, read_flows
+lazy from hydrobit.records.reading import EXAMPLE, EXAMPLE_FACTS, example, read, read_for
+lazy from hydrobit.records.record import Record
+lazy from hydrobit.records.summary import describe, inspect
 
-# The names are those of __init__.pyi. Each loads on first use, so that --help needs no pandas.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [
+    "EXAMPLE",
+    "EXAMPLE_FACTS",
+    "Record",
+    "catchments",
+    "describe",
+    "example",
+    "inspect",
+    "read",
+    "read_columns",
+    "read_flows",
+    "read_for",
+]

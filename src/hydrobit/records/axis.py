@@ -43,7 +43,7 @@ class Axis:
     def text(self, position: int | np.integer) -> str:
         return stamp_text(self.start + int(position) * self.step, self.step)
 
-    def between(self, start: int, end: int) -> "Axis":
+    def between(self, start: int, end: int) -> Axis:
         """The whole steps of this grid from start to end."""
         first = start + (self.start - start) % self.step
         return replace(self, start=first, length=max(0, (end - first) // self.step))
@@ -187,7 +187,7 @@ def _place_on_days(days: NDArray[np.int64]) -> Placement:
     usual = usual_step(days)
     if monthly := 28 <= usual <= 31 and len(set(months)) == len(set(days)):
         days = months.astype("M8[D]").astype(np.int64)
-        lengths = (months + 1).astype("M8[D]").astype(np.int64) - days
+        lengths = (months + np.timedelta64(1, "M")).astype("M8[D]").astype(np.int64) - days
     else:
         starts = np.unique(days)
         following = np.append(starts[1:], starts[-1] + usual)[np.searchsorted(starts, days)]

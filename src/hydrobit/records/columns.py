@@ -100,7 +100,7 @@ class DatedTable:
                 raise
         return part._series(known)  # A fault outside the period is no concern of the reader's.
 
-    def _within_period(self) -> "DatedTable | None":
+    def _within_period(self) -> DatedTable | None:
         if self.options.get("period") is None:
             return None
         first, last = period_span(str(self.options["period"]), "--period")

@@ -33,5 +33,5 @@ def day_of_common_year(dates: NDArray[Any]) -> NDArray[np.int64]:
     """From 0 to 364, where 29 February counts as the 28th."""
     years = dates.astype("M8[Y]")
     day = (dates.astype("M8[D]") - years).astype(np.int64)
-    leap = (years + 1).astype("M8[D]") - years == np.timedelta64(366, "D")
+    leap = (years + np.timedelta64(1, "Y")).astype("M8[D]") - years == np.timedelta64(366, "D")
     return np.asarray(day - (leap & (day >= 59)))

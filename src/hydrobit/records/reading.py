@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
@@ -22,7 +22,8 @@ from hydrobit.runtime.keywords import File
 if TYPE_CHECKING:
     import xarray
 
-Source: TypeAlias = "Record | File | pd.DataFrame | pd.Series[float] | xarray.Dataset"
+
+type Source = Record | File | pd.DataFrame | pd.Series[float] | xarray.Dataset
 EXAMPLE = Path(__file__).parent / "fulda" / "fulda.csv"
 EXAMPLE_FACTS = Options(area=2976.41, latitude=51.0)
 

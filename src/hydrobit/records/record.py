@@ -60,7 +60,7 @@ class Record:
     def __len__(self) -> int:
         return len(self.data)
 
-    def part(self, start: int, stop: int) -> "Record":
+    def part(self, start: int, stop: int) -> Record:
         """The same record for these rows."""
         return replace(self, data=self.data.iloc[start:stop])
 

@@ -44,7 +44,7 @@ class Unit:
     seconds: int | None = None
     zero: float = 0.0
 
-    def contradicts(self, other: "Unit") -> bool:
+    def contradicts(self, other: Unit) -> bool:
         """An amount per step agrees with any rate of it."""
         rates = {self.seconds, other.seconds} - {None}
         return (self.kind, self.factor) != (other.kind, other.factor) or len(rates) > 1

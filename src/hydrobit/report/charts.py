@@ -170,7 +170,7 @@ def bars(
 
 
 def boxes(
-    samples: "pd.DataFrame | Mapping[str, Iterable[float]]", *, x: str, log: bool = False
+    samples: pd.DataFrame | Mapping[str, Iterable[float]], *, x: str, log: bool = False
 ) -> Figure:
     """A horizontal box for each sample: median, quartiles, and whiskers from 5 to 95%."""
     found = {

@@ -107,7 +107,7 @@ class Tiles:
 @dataclass(frozen=True)
 class Section:
     title: str
-    blocks: Sequence["Block"]
+    blocks: Sequence[Block]
     folded: bool = False
     """For a section within another: whether it is closed until the reader opens or prints it."""
 

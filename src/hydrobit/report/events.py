@@ -16,9 +16,7 @@ def tables(result: ResultView) -> list[Table]:
     unit, margin = depth_unit(record), max(15 * record.step, pd.Timedelta(days=3))
     form = "%Y-%m-%d" if record.step_days >= 1 else "%Y-%m-%d %H:%M"
 
-    def events(
-        table: pd.DataFrame, title: str, starts: "pd.Index", ends: "pd.Index"
-    ) -> pd.DataFrame:
+    def events(table: pd.DataFrame, title: str, starts: pd.Index, ends: pd.Index) -> pd.DataFrame:
         button = Markup('<button data-time="{}" data-since="{}" data-until="{}">{}</button>')
         jumps = [
             button.format(*(t.value // 10**6 for t in (a, a - margin, b + margin)), f"{a:{form}}")

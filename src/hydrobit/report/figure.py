@@ -52,7 +52,7 @@ class Figure:
     name: str = ""
     """Of the file that a page saves it in. By default, title and caption give it."""
 
-    def captioned(self, caption: str, *, wide: bool | None = None, name: str = "") -> "Figure":
+    def captioned(self, caption: str, *, wide: bool | None = None, name: str = "") -> Figure:
         wide = self.wide if wide is None else wide
         return replace(self, caption=caption, wide=wide, name=name or self.name)
 

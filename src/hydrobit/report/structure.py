@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 from markupsafe import Markup
+lazy from latex2mathml.converter import convert
 
 from hydrobit.models.diagram import diagram
 from hydrobit.models.element import Parameter, Role
@@ -17,6 +18,7 @@ from hydrobit.report.figure import BLUE, GREY, INK
 from hydrobit.report.hydrology import details, per_year
 from hydrobit.report.view import ResultView
 from hydrobit.runtime.disk_cache import disk_cache
+lazy from hydrobit.export.latex import equation_lines
 
 
 def overview(result: ResultView) -> Section:
@@ -121,10 +123,6 @@ def _typeset(equations: Equations, names: dict[str, str]) -> Markup:
     """The exported LaTeX as MathML. It is kept, since loading SymPy takes longer than the page."""
 
     def make() -> str:
-        from latex2mathml.converter import convert
-
-        from hydrobit.export.latex import equation_lines
-
         mathml = "".join(
             convert(line, display="block") for line in equation_lines(equations, names)
         )

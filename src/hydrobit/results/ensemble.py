@@ -16,6 +16,8 @@ from hydrobit.models.toml_io import model_table, to_toml
 from hydrobit.models.wiring import wire
 from hydrobit.records import Record
 from hydrobit.scores import Predictive
+lazy from hydrobit.models.toml_schema import read_model_file
+lazy from hydrobit.runtime.schema import blaming
 
 
 @dataclass(frozen=True)
@@ -66,9 +68,6 @@ class Ensemble:
 
     @classmethod
     def load(cls, path: Path, library: Library) -> Self:
-        from hydrobit.models.toml_schema import read_model_file
-        from hydrobit.runtime.schema import blaming
-
         saved = read_model_file(path)
         with blaming(path):
             members = tuple((member.weight, member.model(library)) for member in saved.ensemble)

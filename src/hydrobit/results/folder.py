@@ -11,6 +11,7 @@ from hydrobit.errors import InputError
 from hydrobit.records import Record
 from hydrobit.runtime.checkpoint import claim_of
 from hydrobit.runtime.outputs import Outputs
+lazy from hydrobit.runtime.schema import Schema, blaming, migrated
 
 FORMAT = 1
 FILES = (
@@ -50,7 +51,7 @@ def finished(folder: Path, identity: Mapping[str, Any]) -> bool:
     """Whether the folder holds the whole result of this very run."""
     try:
         same = json.loads((folder / "summary.json").read_bytes())["run"] == identity
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return False
     return same and all((folder / name).exists() for name in FILES)
 
@@ -68,8 +69,6 @@ def read_table(path: Path, *, dated: bool = False) -> pd.DataFrame:
 
 def read_summary(folder: Path) -> tuple[dict[str, Any], Record, "pd.Series[str]"]:
     """The summary, the record that was fitted, and each of its rows' period."""
-
-    from hydrobit.runtime.schema import Schema, blaming, migrated
 
     class About(Schema, extra="ignore"):
         name: str

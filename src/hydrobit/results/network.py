@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
+lazy from pydantic import TypeAdapter
 
 from hydrobit.engine.simulation import flow
 from hydrobit.errors import InputError
@@ -22,6 +23,7 @@ from hydrobit.results.weather import weather_to_run
 from hydrobit.runtime.files import to_json
 from hydrobit.runtime.keywords import File
 from hydrobit.scores import score
+lazy from hydrobit.runtime.schema import blaming, migrated
 
 FORMAT = 1
 INDEX = "network.json"
@@ -137,10 +139,6 @@ class Network:
         folder
             A folder that `network` wrote.
         """
-        from pydantic import TypeAdapter
-
-        from hydrobit.runtime.schema import blaming, migrated
-
         with blaming(path := Path(folder, INDEX)):
             saved = migrated(json.loads(path.read_bytes()), (), FORMAT)["gauges"]
             gauges = TypeAdapter(dict[str, Gauge]).validate_python(saved)

@@ -21,6 +21,8 @@ from hydrobit.runtime.checkpoint import Checkpoint
 from hydrobit.runtime.files import to_csv, to_json
 from hydrobit.runtime.keywords import File
 from hydrobit.runtime.outputs import Outputs
+lazy from hydrobit.report import card, page
+lazy from hydrobit.runtime.schema import blaming
 
 if TYPE_CHECKING:
     import xarray
@@ -84,8 +86,6 @@ class Result:
         return f"<Result {self.model.title}: {', '.join(skill)}>"
 
     def _repr_html_(self) -> str:
-        from hydrobit.report import card
-
         return card(self)
 
     def simulate(
@@ -124,8 +124,6 @@ class Result:
 
     def files(self, parent: str = "") -> dict[str, str]:
         """The text of each file of the result folder. The report links to a `parent` page."""
-        from hydrobit.report import page
-
         tables = _scaled(
             {"simulation": self.simulation, **self.tables}, self.record, self.summary, 1
         )
@@ -147,8 +145,6 @@ class Result:
         folder
             A folder that `discover`, `calibrate`, `batch` or `Result.save` wrote.
         """
-        from hydrobit.runtime.schema import blaming
-
         summary, record, period = folders.read_summary(home := Path(folder))
         ensemble = Ensemble.load(home / "model.toml", Library())
         with blaming(home):

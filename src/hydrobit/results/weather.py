@@ -1,7 +1,7 @@
 """Reading the data that a model is to run on."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
@@ -14,7 +14,7 @@ from hydrobit.records.variables import MAX_SERIES, VARIABLES, numbered
 from hydrobit.results.ensemble import Ensemble
 from hydrobit.runtime.keywords import only
 
-Data: TypeAlias = "Source | Sequence[Source]"
+type Data = Source | Sequence[Source]
 """A Record, or whatever `read` takes. The files of a list are joined on their dates."""
 
 

@@ -112,5 +112,5 @@ def _is_entry(line: Any) -> bool:
 def _decode(line: bytes) -> Any:
     try:
         return json.loads(line)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None

@@ -5,13 +5,12 @@ import math
 import os
 import stat
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from uuid import uuid4
 
-from hydrobit.errors import HydrobitError
+lazy import pandas as pd
 
-if TYPE_CHECKING:
-    import pandas as pd
+from hydrobit.errors import HydrobitError
 
 
 def write(path: Path, content: str | bytes, *, durable: bool = True) -> None:
@@ -52,7 +51,7 @@ def unwritable(path: Path, error: OSError) -> HydrobitError:
     )
 
 
-def to_csv(table: "pd.DataFrame", *, index: bool = False) -> str:
+def to_csv(table: pd.DataFrame, *, index: bool = False) -> str:
     """CSV at full precision. Text that a spreadsheet would run as a formula is quoted."""
     safe = table.rename(columns=_inert)
     for column in safe.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"]):

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from os import PathLike
-from typing import Any, Literal, TypedDict, TypeVar, cast, get_args, get_origin
+from typing import Any, Literal, TypedDict, cast, get_args, get_origin
 
 from hydrobit.errors import unknown
 
-Declared = TypeVar("Declared")
 File = str | PathLike[str]
 Progress = Callable[[float, str], None]
 """Is told the share of the work that is done, and a line on where it stands."""
@@ -33,7 +32,7 @@ class RunOptions(TypedDict, total=False):
     progress: Progress | None
 
 
-def only(declaration: type[Declared], options: Mapping[str, Any]) -> Declared:
+def only[Declared](declaration: type[Declared], options: Mapping[str, Any]) -> Declared:
     """Those of the options that are given and belong to the declaration."""
     names = declaration.__annotations__
     return cast(Declared, {k: v for k, v in options.items() if k in names and v is not None})

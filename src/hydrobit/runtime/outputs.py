@@ -27,14 +27,14 @@ class Outputs:
     inputs: tuple[Path, ...]
 
     @classmethod
-    def in_folder(cls, folder: Path, force: bool, inputs: Iterable[Path | None] = ()) -> "Outputs":
+    def in_folder(cls, folder: Path, force: bool, inputs: Iterable[Path | None] = ()) -> Outputs:
         """A result folder keeps its own ledger, and so can be moved."""
         if folder.exists() and not folder.is_dir():
             raise InputError(f"{folder} is a file. Give a folder as --out.")
         return cls(folder, folder / ".hydrobit" / "written.json", force, (*filter(None, inputs),))
 
     @classmethod
-    def of_file(cls, path: Path, force: bool, inputs: Iterable[Path | None] = ()) -> "Outputs":
+    def of_file(cls, path: Path, force: bool, inputs: Iterable[Path | None] = ()) -> Outputs:
         """A single file's ledger lies in the user's own folder, so that it litters no other."""
         name = sha256(bytes(path.absolute().parent.resolve() / path.name)).hexdigest()[:32]
         ledger = user_state_path("hydrobit") / "written" / f"{name}.json"
@@ -89,7 +89,7 @@ class Outputs:
     def _written(self) -> dict[str, list[str]]:
         try:
             return {name: list(seen) for name, seen in json.loads(self.ledger.read_bytes()).items()}
-        except (OSError, ValueError, TypeError, AttributeError):
+        except OSError, ValueError, TypeError, AttributeError:
             return {}
 
 

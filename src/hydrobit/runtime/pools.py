@@ -12,21 +12,21 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, 
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from multiprocessing import resource_tracker
-from typing import Any, TypeVar
+from typing import Any
 
 import psutil
+lazy from loky import ProcessPoolExecutor
 
 from hydrobit.errors import HydrobitError, InputError, optional, warn
 from hydrobit.runtime.runner import Runner
 
-Label = TypeVar("Label")
-Task = tuple[Label, tuple[Any, ...]]
+type Task[Label] = tuple[Label, tuple[Any, ...]]
 
 DIED = "The worker died on this catchment, perhaps for lack of memory. Try fewer workers."
 _THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
-def replies(
+def replies[Label](
     runner: Runner, work: Callable[..., Any], tasks: Iterable[Task[Label]]
 ) -> Iterator[tuple[Label, Any]]:
     """Each task's label and reply, as they finish. A failure's reply is a HydrobitError."""
@@ -42,7 +42,7 @@ def replies(
         yield task[0], _reply(future)
 
 
-def _finished(
+def _finished[Label](
     runner: Runner, work: Callable[..., Any], tasks: Iterable[Task[Label]], room: Callable[[], int]
 ) -> Iterator[tuple[Task[Label], Future[Any]]]:
     waiting, running = iter(tasks), dict[Future[Any], Task[Label]]()
@@ -111,8 +111,6 @@ def _interrupts_held() -> Iterator[None]:
 @contextmanager
 def processes(cores: int, tasks: int) -> Iterator[Runner]:
     """Loky's processes, unlike the standard library's, can be killed and need no `__main__`."""
-    from loky import ProcessPoolExecutor
-
     count, executors = min(cores, tasks), list[Any]()
     start = {
         "initializer": _follow,

@@ -6,12 +6,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any, TypeVar
+from typing import Any
+
+lazy from loky import cpu_count
 
 from hydrobit.errors import InputError
 
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 _this_thread = threading.local()
 
 
@@ -22,7 +22,9 @@ class Runner:
     """How many tasks can run at once just now."""
     cores_each: int = 1
 
-    def map(self, work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+    def map[Item, Outcome](
+        self, work: Callable[[Item], Outcome], items: Iterable[Item]
+    ) -> list[Outcome]:
         """In order. The work itself must not call this runner again."""
         if len(items := list(items)) == 1:
             return [work(items[0])]
@@ -68,8 +70,6 @@ def stop_if_abandoned() -> None:
 def cores(workers: int | None) -> int:
     """As many as asked for, or else those that this process may use."""
     if workers is None:
-        from loky import cpu_count
-
         return int(cpu_count())
     if not 1 <= workers <= 1024:
         raise InputError(f"--workers must lie between 1 and 1024, not {workers}.")

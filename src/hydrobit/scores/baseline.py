@@ -15,7 +15,7 @@ def calendar_mean(flows: Array, dates: Array) -> Array:
     other year has flows, the mean of all stands in.
     """
     years = dates.astype("M8[Y]")
-    days = (years - years[0] + 1).astype(int) * 365 + day_of_common_year(dates)
+    days = ((years - years[0]).astype(int) + 1) * 365 + day_of_common_year(dates)
     others = []
     for values in (np.nan_to_num(flows), ~np.isnan(flows)):
         daily = np.bincount(days, values, (days[-1] // 365 + 2) * 365)

@@ -10,7 +10,7 @@ from hydrobit.scores import efficiencies as fit
 from hydrobit.scores.duration_entropy import ced
 from hydrobit.scores.observed import Array, Observed, quantile
 from hydrobit.scores.pair import Pair
-from hydrobit.scores.registry import Function, Parts, register
+from hydrobit.scores.registry import Parts, register
 
 _RULES = (
     "At least 0. Gaps and zero flows are treated as in its parts. "
@@ -19,8 +19,8 @@ _RULES = (
 _names: list[str] = []
 
 
-def _objective(name: str, **traits: Any) -> Callable[[Function], Function]:
-    def add(function: Function) -> Function:
+def _objective[F: Callable[[Pair], Any]](name: str, **traits: Any) -> Callable[[F], F]:
+    def add(function: F) -> F:
         function.__doc__ = f"{inspect.getdoc(function)}\n\n{_RULES}"
         _names.append(name)
         return register(name, parts=True, **traits)(function)

@@ -73,7 +73,7 @@ class Distribution:
         logs = np.log([band.quantile(flow, level) + band.offset for level in _LEVELS])
         return cls.through(logs.T, band.offset)
 
-    def at(self, rows: Array) -> "Distribution":
+    def at(self, rows: Array) -> Distribution:
         return Distribution(self.knots[rows], self.offset)
 
     def quantiles(self, levels: Array) -> Array:
@@ -144,7 +144,7 @@ class ErrorModel:
         # The band holds the prediction, however biased that is.
         shape = np.where(_LEVELS <= 0.05, shape.clip(max=0), shape)
         shape = np.where(_LEVELS >= 0.95, shape.clip(min=0), shape)
-        return cls(offset, powers, limits, shape, abs(observed - predicted).max())
+        return cls(offset, powers, limits, shape, float(abs(observed - predicted).max()))
 
     def around(self, predicted: Array, signs: Array) -> Distribution:
         size = np.exp((_regressors(predicted, signs, self.offset) @ self.powers).clip(*self.limits))

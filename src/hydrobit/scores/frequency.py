@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+lazy from scipy.special import gamma
+lazy from scipy.stats import genextreme, lmoment
 
 from hydrobit.scores.observed import Array
 
@@ -46,9 +48,6 @@ def low_flows(minima: Array, return_periods: Array, doubt: Array | float = 0) ->
 
 def _return_levels(sample: Array, return_periods: Array, usual_shape: Array | float) -> Array:
     """The generalised extreme value distribution, fitted by L-moments (Hosking et al., 1985)."""
-    from scipy.special import gamma
-    from scipy.stats import genextreme, lmoment
-
     years = sample.shape[-1]
     mean, spread, third = lmoment(sample, [1, 2, 3], axis=-1, standardize=False)[..., None]
     c = 2 / (3 + np.clip(third / np.maximum(spread, 1e-12), -1, 1)) - np.log(2) / np.log(3)

@@ -39,8 +39,8 @@ def information_loss(pair: Pair) -> Array:
     for left in range(0, pair.sets, width):
         cells = locate(flows[left : left + width], inner)
         cells += starts[: len(cells)]
-        joint = np.bincount(cells.ravel(), minlength=len(cells) * bins * bins)
-        joint = joint.reshape(-1, bins, bins)
+        counts = np.bincount(cells.ravel(), minlength=len(cells) * bins * bins)
+        joint = counts.reshape(-1, bins, bins)
         left_over = table.take(joint.sum(axis=1)) - table.take(joint).sum(axis=1)
         total[left : left + width] = left_over.sum(axis=1)
     return total / observed.n

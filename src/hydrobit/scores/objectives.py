@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -48,7 +48,7 @@ class Objective:
         return np.where(np.isnan(loss), np.inf, loss)
 
 
-ObjectiveLike: TypeAlias = str | Mapping[str, float] | Callable[..., float] | Objective
+ObjectiveLike = str | Mapping[str, float] | Callable[..., float] | Objective
 
 
 def objective(spec: ObjectiveLike) -> Objective:
@@ -96,7 +96,7 @@ def _weights(spec: Any) -> dict[str, float]:
         name = SCORES.named(str(name)).name
         try:
             weight = float(given)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             weight = math.nan
         if not 0 < weight < math.inf:
             raise InputError(f"The weight of {name} must be a positive number, not {given!r}.")

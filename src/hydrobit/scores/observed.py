@@ -2,33 +2,15 @@
 
 import math
 from collections.abc import Callable, Hashable
-from typing import Any, Generic, TypeAlias, TypeVar, cast
+from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hydrobit.errors import InputError, unknown
 
-Array: TypeAlias = NDArray[Any]
-T = TypeVar("T")
-
-
-class lazy(Generic[T]):
-    """A cached property without the lock that Python 3.11 shares between all instances.
-
-    Two threads may both compute a value. They get equal ones, so that does no harm.
-    """
-
-    def __init__(self, compute: Callable[[Any], T]) -> None:
-        self.compute = compute
-        self.__doc__ = compute.__doc__
-
-    def __get__(self, instance: Any, owner: type | None = None) -> T:
-        if instance is None:
-            return cast(T, self)
-        value = instance.__dict__[self.compute.__name__] = self.compute(instance)
-        return value
-
+Array = NDArray[Any]
 
 _ONES = np.ones(1 << 14)
 
@@ -70,29 +52,29 @@ class Observed:
         self.variance = self.anomalies.dot(self.anomalies) / self.n if self.n else self.mean
         self._derived: dict[Hashable, Any] = {}
 
-    def derived(self, compute: Callable[..., T], *arguments: Hashable) -> T:
+    def derived[T](self, compute: Callable[..., T], *arguments: Hashable) -> T:
         """`compute(self, *arguments)`, worked out only once."""
         key = (compute, arguments)
         if key not in self._derived:
             self._derived[key] = compute(self, *arguments)
         return cast(T, self._derived[key])
 
-    @lazy
+    @cached_property
     def known(self) -> Array:
         known: Array = ~np.isnan(self.series)
         return known
 
-    @lazy
+    @cached_property
     def sorted(self) -> Array:
         return np.sort(self.values)
 
-    @lazy
+    @cached_property
     def epsilon(self) -> float:
         """The 10% quantile of the positive flows, which keeps logarithms and ratios finite."""
         positive = self.sorted[self.sorted > 0]
         return float(quantile(positive, 0.1)) if len(positive) else math.nan
 
-    @lazy
+    @cached_property
     def shift(self) -> float:
         """What relative scores add to both series: epsilon if any flow is zero."""
         return 0.0 if self.values.all() else self.epsilon

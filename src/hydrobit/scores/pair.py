@@ -1,13 +1,14 @@
 """A block of simulations beside the observations, and the sums that scores share."""
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hydrobit.errors import InputError
-from hydrobit.scores.observed import Array, Observed, lazy, quick_sum
+from hydrobit.scores.observed import Array, Observed, quick_sum
 
 # A tile and its temporaries stay in the processor's cache, however large the block is.
 TILE = 1 << 16
@@ -43,7 +44,7 @@ class Pair:
         self.simulated = block if block.ndim == 2 else block[:, None]
         self.sets: int = self.simulated.shape[1]
 
-    def every(self, stride: int) -> "Pair":
+    def every(self, stride: int) -> Pair:
         """The pair of the first set, and of those at this stride from it."""
         some = Pair.__new__(Pair)
         some.observed, some.simulated = self.observed, self.simulated[:, ::stride]
@@ -80,7 +81,7 @@ class Pair:
             rows, sets = slice(top, top + height), slice(left, left + width)
             yield rows, sets, block[rows, sets], series[rows, None]
 
-    @lazy
+    @cached_property
     def error(self) -> Moments:
         observed, n = self.observed, self.observed.n
         if self.sets == 1 and self.simulated.dtype == float:
@@ -98,16 +99,16 @@ class Pair:
             sums[1, sets] += ones[rows] @ np.square(error, out=error)
         return Moments(*(sums / n))
 
-    @lazy
+    @cached_property
     def broken(self) -> Array:
         """Sets with a gap or an infinite flow where there is an observation."""
-        return np.atleast_1d(~np.isfinite(self.error.mean_square))
+        return np.array(~np.isfinite(self.error.mean_square), ndmin=1)
 
-    @lazy
+    @cached_property
     def absolute_error(self) -> Array:
         return self.mean(lambda simulated, observed: np.abs(simulated - observed))
 
-    @lazy
+    @cached_property
     def shape_errors(self) -> tuple[Any, Any]:
         """r - 1 and a - 1, where a is the ratio of the standard deviations."""
         mean, mean_square, covariance = self.error
@@ -137,7 +138,7 @@ class Pair:
             copy[:, top : top + 128] = self.simulated[top : top + 128].T
         return copy
 
-    @lazy
+    @cached_property
     def sorted(self) -> Array:
         """The flow duration curves [sets, time], from the lowest flow to the highest."""
         curves = self.by_set()

@@ -68,7 +68,7 @@ class Predictive:
             )
 
     @classmethod
-    def fit(cls, *, observed: Any, simulated: Any) -> "Predictive":
+    def fit(cls, *, observed: Any, simulated: Any) -> Predictive:
         """Fit the spreads so that 5% of new observations fall on each side, at every flow."""
         pair = one_series(observed, simulated)
         offset = offset_of(pair.observed)
@@ -77,7 +77,7 @@ class Predictive:
         flows = np.maximum(np.exp(anchors) - offset, 0)
         return cls(offset, *(tuple(row[0].tolist()) for row in (flows, below, above)))
 
-    def widened(self, factor: float) -> "Predictive":
+    def widened(self, factor: float) -> Predictive:
         """The same with both reaches times a factor."""
         below, above = (
             tuple(factor * reach for reach in side) for side in (self.below, self.above)
@@ -89,7 +89,7 @@ class Predictive:
         return {"offset": self.offset, **lists}
 
     @classmethod
-    def from_dict(cls, values: Mapping[str, Any]) -> "Predictive":
+    def from_dict(cls, values: Mapping[str, Any]) -> Predictive:
         names = [field.name for field in fields(cls)]
         try:
             offset = float(values["offset"])

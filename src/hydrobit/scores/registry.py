@@ -3,8 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from operator import mul
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,7 +11,6 @@ from hydrobit.errors import InputError, unknown
 from hydrobit.scores.observed import Array
 from hydrobit.scores.pair import Pair
 
-Function = TypeVar("Function", bound=Callable[[Pair], Any])
 Parts = Sequence[Any]
 
 
@@ -58,7 +56,7 @@ def evaluate(components: Callable[[Pair], Parts], pair: Pair) -> Array:
 
 
 def norm(parts: Parts) -> Any:
-    return abs(parts[0]) if len(parts) == 1 else sum(map(mul, parts, parts), 0.0) ** 0.5
+    return abs(parts[0]) if len(parts) == 1 else sum([part * part for part in parts], 0.0) ** 0.5
 
 
 class _Scores(Mapping[str, Score]):
@@ -97,7 +95,7 @@ class _Scores(Mapping[str, Score]):
 SCORES = _Scores()
 
 
-def register(
+def register[Function: Callable[[Pair], Any]](
     name: str | None = None,
     *,
     best: float = 0,

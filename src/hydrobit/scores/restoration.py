@@ -28,7 +28,7 @@ def restored_floods(observed: Array, simulated: Array, step_days: float) -> Curv
     count = max(round(PEAKS_A_YEAR * known.sum() * step_days / 365.25), PEAKS_A_YEAR)
     peaks = [_peaks(flow[known], step_days) for flow in (observed, simulated)]
     # A river that seldom runs has few floods, and the trickles between them say nothing.
-    count = min(count, len(peaks[1]), max(np.sum(peaks[0] > observed[known].mean()), 1))
+    count = min(count, len(peaks[1]), max(int(np.sum(peaks[0] > observed[known].mean())), 1))
     offset = 0.1 * observed[known].mean() + 1e-12
     wanted, given = (np.log(flow[:count] + offset) for flow in peaks)
     power = np.clip((wanted.std() + 1e-9) / (given.std() + 1e-9), 0.5, 2)
@@ -61,4 +61,4 @@ def _peaks(flow: Array, step_days: float) -> Array:
     """From the highest down. A flat top counts once."""
     reach = pd.Series(flow).rolling(2 * round(WEEK / step_days) + 1, 1, center=True)
     tops = (flow == reach.max().to_numpy()) & (np.diff(flow, prepend=-1) > 0)
-    return np.sort(flow[tops])[::-1]
+    return np.asarray(np.sort(flow[tops])[::-1])

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy import pandas as pd
 
 from hydrobit.scores.pair import Pair
 from hydrobit.scores.registry import SCORES, Score
@@ -47,8 +48,6 @@ def score(
     known, (block,) = aligned(observed, simulated, step_days=step_days, edges=edges)
     if block.ndim == 1:
         return _one(Pair(known, block.astype(float, copy=False)), chosen)
-    import pandas as pd
-
     pair = Pair(known, block)
     columns = {"n": np.full(pair.sets, known.n)} | {one.name: one(pair) for one in chosen}
     return pd.DataFrame(columns, index=getattr(simulated, "columns", None))

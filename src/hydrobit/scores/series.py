@@ -1,16 +1,14 @@
 """Users' series, tables and lists, put on the same rows and checked."""
 
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy import pandas as pd
 
 from hydrobit.errors import InputError, warn
 from hydrobit.scores.observed import Array, Observed
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 GAP_CODES = (-99, -999, -9999)
 
@@ -90,7 +88,7 @@ def _by_label(series: list[Any]) -> tuple[list[Any], float | None]:
     return arrays, step
 
 
-def _shared(indexes: "list[pd.Index]") -> "pd.Index":
+def _shared(indexes: list[pd.Index]) -> pd.Index:
     index = indexes[0]
     try:
         start, end = max(one.min() for one in indexes), min(one.max() for one in indexes)
@@ -110,12 +108,12 @@ def _shared(indexes: "list[pd.Index]") -> "pd.Index":
     return shared
 
 
-def _days(index: "pd.Index") -> Array:
+def _days(index: pd.Index) -> Array:
     days: Array = (index[1:] - index[:-1]).to_numpy() / np.timedelta64(1, "D")
     return days
 
 
-def _step(index: "pd.Index") -> float:
+def _step(index: pd.Index) -> float:
     """The commonest distance between sorted dates, in days."""
     steps, counts = np.unique(_days(index), return_counts=True)
     return float(steps[counts.argmax()])

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
+lazy from scipy.signal import lfilter
 
 from hydrobit.errors import optional
+lazy from hydrobit.scores import conditional_entropy, paper_bins
 
 Series = NDArray[np.float64]
 Weights = dict[str, list[Any]]
@@ -22,10 +24,6 @@ _BATCH = 256
 
 def retention(rain: Series, flow: Series) -> dict[str, int]:
     """The bucket's best K in whole hours, by the paper's information loss and by NSE."""
-    from scipy.signal import lfilter
-
-    from hydrobit.scores import conditional_entropy, paper_bins
-
     hours = np.arange(2, 201)
     losses, errors = [], []
     for k in hours:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+lazy from scipy.signal import lfilter
 
 from hydrobit.discovery.search import evolved
 from hydrobit.engine.simulation import flow
@@ -23,8 +24,6 @@ def synthetic(weather: Record, truth: Model, noise: float = 0, seed: int = 0) ->
     """The truth's flow, times log-normal errors whose logarithm has the deviation `noise`."""
     flows = flow(truth, weather)
     if noise:
-        from scipy.signal import lfilter
-
         memory = NOISE_PERSISTENCE**weather.step_days
         shocks = np.random.default_rng(seed_of(seed, "noise")).standard_normal(len(flows))
         flows = flows * np.exp(
@@ -53,9 +52,7 @@ class Trial:
         return {"best": best.to_json(), "found": [candidate.to_json() for candidate in pool]}
 
 
-def run_all(
-    trials: Mapping[str, Trial], workers: int
-) -> Generator[tuple[str, dict[str, Any]], None, None]:
+def run_all(trials: Mapping[str, Trial], workers: int) -> Generator[tuple[str, dict[str, Any]]]:
     """As they finish. Breeding is Python's work, so trials run in processes rather than threads."""
     with pools.processes(workers, max(len(trials), 1)) as runner:
         for key, reply in pools.replies(runner, Trial.run, ((k, (t,)) for k, t in trials.items())):

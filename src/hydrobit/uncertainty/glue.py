@@ -24,6 +24,7 @@ from hydrobit.scores import (
     weighted_quantiles,
 )
 from hydrobit.uncertainty.blocks import measured
+lazy from hydrobit.uncertainty.sampler import CHAINS, sample
 
 MAX_SAMPLES = 10_000_000
 MAX_VALUES = 20_000_000
@@ -149,7 +150,6 @@ def near_the_best(
 
     tried = len(points)
     if np.count_nonzero((values := skill(points)) > limit) < FEWEST_SETS:
-        from hydrobit.uncertainty.sampler import CHAINS, sample
 
         def inside(of: Array) -> Array:
             return np.where(1 - problem.loss(space, of) > limit, 0, -np.inf)

@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+lazy from pymoo.algorithms.moo.nsga2 import NSGA2
+lazy from pymoo.core.problem import Problem as Box
 
 from hydrobit.discovery.search import evolved
 from hydrobit.engine.inputs import Array
@@ -40,9 +42,6 @@ def front(
         return np.column_stack([goal.loss(pair) for goal in goals[:-1]]).clip(max=1e100)
 
     def spread(model: Model) -> list[list[float]]:
-        from pymoo.algorithms.moo.nsga2 import NSGA2
-        from pymoo.core.problem import Problem as Box
-
         space, seed = problem.space(model), seed_of(fitter.seed, model.structure) % 2**32
         fits = [
             fit(replace(problem, objective=goal, prior=None), model, POLISH, seed).model

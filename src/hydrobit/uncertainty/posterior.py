@@ -18,6 +18,7 @@ from hydrobit.models.model import Model
 from hydrobit.scores import Predictive
 from hydrobit.uncertainty.glue import MAX_VALUES
 from hydrobit.uncertainty.likelihood import Likelihood
+lazy from hydrobit.uncertainty.sampler import CHAINS, sample
 
 BAND_DRAWS = 512
 FORGOTTEN = 0.1
@@ -54,8 +55,6 @@ def posterior_of(
     inputs: Inputs,
     observed: "pd.Series[float]",
 ) -> Posterior:
-    from hydrobit.uncertainty.sampler import CHAINS, sample
-
     if not problem.space(model).free.keys() <= model.parameters.keys():
         model = calibrated(problem, model, fitter.stage("start", 0, 0), effort).model
     space, rng = problem.space(model), np.random.default_rng(fitter.seed)

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+lazy from scipy.stats import qmc, sobol_indices
 
 from hydrobit.engine.inputs import Array
 from hydrobit.errors import InputError, warn
@@ -54,8 +55,6 @@ def sobol(
 ) -> tuple[Array, int]:
     """The `_COLUMNS` as [output, group, column] by the estimators of Saltelli et al. (2010), and
     the runs made. `outputs` turns points of the unit cube into [output, point]."""
-    from scipy.stats import qmc, sobol_indices
-
     size, each = 1 + max(map(max, groups)), REPLICATES * (len(groups) + 2)
     if not 16 * each <= runs <= MAX_RUNS:
         raise InputError(f"--samples must lie between {16 * each:,} and {MAX_RUNS:,} here.")

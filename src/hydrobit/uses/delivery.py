@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -10,9 +9,7 @@ from hydrobit.errors import InputError
 from hydrobit.runtime.files import to_csv
 from hydrobit.runtime.keywords import File
 from hydrobit.runtime.outputs import Outputs
-
-if TYPE_CHECKING:
-    from hydrobit.report.use_pages import Page
+lazy from hydrobit.report.use_pages import Page
 
 _ENDINGS = (".html", ".png", ".svg", ".pdf")
 
@@ -32,7 +29,7 @@ class Delivery:
             if path
         }
 
-    def write(self, table: pd.DataFrame, page: Callable[[], "Page"]) -> None:
+    def write(self, table: pd.DataFrame, page: Callable[[], Page]) -> None:
         """The page is made only if it is wanted, since its libraries take long to load."""
         if path := self._out:
             self._files[path].write({path.name: to_csv(table, index=True)})

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -21,9 +21,7 @@ from hydrobit.scores.restoration import Curve, restored_floods, restored_low_flo
 from hydrobit.scores.years import first_month
 from hydrobit.uses.delivery import Delivery
 from hydrobit.uses.saved import calibration_flows, files_of, observed_in, opened, record_for
-
-if TYPE_CHECKING:
-    from hydrobit.report.use_pages import Page
+lazy from hydrobit.report.use_pages import Page, extremes_page
 
 USUAL_PERIODS = (2, 5, 10, 20, 50, 100)
 DRAWS = 300
@@ -45,7 +43,7 @@ _KINDS = {
 
 def extremes(
     result: Result | File,
-    record: "Data | None" = None,
+    record: Data | None = None,
     *,
     return_periods: Sequence[float] | None = None,
     flow_unit: str | None = None,
@@ -99,9 +97,7 @@ def extremes(
     table = pd.concat(tables, names=["kind", "return_period"])
     answer = _answer(tables, len(modelled["floods"]), spoken)
 
-    def page() -> "Page":
-        from hydrobit.report.use_pages import extremes_page
-
+    def page() -> Page:
         shown = {name: one * spoken.factor for name, one in tables.items()}
         return extremes_page(result.record.name, answer, shown, spoken.name)
 

@@ -1,6 +1,6 @@
 """`fill`: a record of flows without gaps."""
 
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -23,14 +23,12 @@ from hydrobit.uses.saved import (
     opened,
 )
 from hydrobit.uses.updating import FEWEST_CASES, MEMORY, groups, last_observed, rungs, thinned
-
-if TYPE_CHECKING:
-    from hydrobit.report.use_pages import Page
+lazy from hydrobit.report.use_pages import Page, fill_page
 
 
 def fill(
     result: Result | File,
-    record: "Data | None" = None,
+    record: Data | None = None,
     *,
     flow_unit: str | None = None,
     out: File | None = None,
@@ -66,9 +64,7 @@ def fill(
     flows.loc[gaps] = _bridged(fitted, errors, np.flatnonzero(gaps) + len(history) - len(record))
     answer = _answer(flows["discharge"].to_numpy(), gaps, spoken)
 
-    def page() -> "Page":
-        from hydrobit.report.use_pages import fill_page
-
+    def page() -> Page:
         return fill_page(record.name, answer, flows * spoken.factor, gaps, spoken.name)
 
     table = flows * unit.factor

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -35,9 +35,7 @@ from hydrobit.uses.saved import (
 )
 from hydrobit.uses.simulate import with_ensemble
 from hydrobit.uses.updating import MEMORY, Updater, last_observed
-
-if TYPE_CHECKING:
-    from hydrobit.report.use_pages import Page
+lazy from hydrobit.report.use_pages import Page, forecast_page
 
 OUTLOOK_DAYS = 90
 FEWEST_YEARS = 3
@@ -47,10 +45,10 @@ _LEVELS = (np.arange(100) + 0.5) / 100
 
 def forecast(
     source: Result | ModelLike,
-    record: "Data | Mapping[Any, Data] | None" = None,
+    record: Data | Mapping[Any, Data] | None = None,
     *,
-    weather: "Data | Mapping[Any, Data] | None" = None,
-    past: "Data | None" = None,
+    weather: Data | Mapping[Any, Data] | None = None,
+    past: Data | None = None,
     days: int | None = None,
     threshold: float | None = None,
     members: bool = False,
@@ -141,9 +139,7 @@ def forecast(
     recent = pd.Series(observed, history.dates, name="observed")
     answer = _answer(table, recent, len(coming), weather is None, limit, spoken)
 
-    def page() -> "Page":
-        from hydrobit.report.use_pages import forecast_page
-
+    def page() -> Page:
         flows, seen = _in_unit(table, spoken), recent * spoken.factor
         return forecast_page(result.record.name, answer, flows, seen, spoken.name)
 

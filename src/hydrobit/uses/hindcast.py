@@ -1,7 +1,7 @@
 """`hindcast`: the forecasts that would have been made, and their skill at each lead."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -20,14 +20,12 @@ from hydrobit.uses.delivery import Delivery
 from hydrobit.uses.perturbed import PerturbedRun
 from hydrobit.uses.saved import continued, files_of, gauged_record, observed_in, opened
 from hydrobit.uses.updating import Updater, last_observed
-
-if TYPE_CHECKING:
-    from hydrobit.report.use_pages import Page
+lazy from hydrobit.report.use_pages import Page, hindcast_page
 
 
 def hindcast(
     result: Result | File,
-    record: "Data | None" = None,
+    record: Data | None = None,
     *,
     leads: Sequence[int] = (1, 3, 7),
     flow_unit: str | None = None,
@@ -86,9 +84,7 @@ def hindcast(
         skill += [{"lead": lead, "method": name, **found} for name, found in rivals.items()]
     answer = _answer(skill, period, len(truth), "day" if record.step_days == 1 else "step")
 
-    def page() -> "Page":
-        from hydrobit.report.use_pages import hindcast_page
-
+    def page() -> Page:
         shown = table * spoken.factor
         scores = pd.DataFrame(skill)
         scores["crps"] *= spoken.factor / unit.factor

@@ -51,6 +51,7 @@ from hydrobit.runtime.outputs import Outputs
 from hydrobit.runtime.runner import cores
 from hydrobit.scores import Pair, objective
 from hydrobit.uncertainty.every_objective import under_every_objective
+lazy from hydrobit.fitting.prior_file import read_prior
 
 version = cache(metadata.version)
 _MOVED = (
@@ -141,7 +142,7 @@ class Job:
                 return result
         return assess(self.record, self.periods, self._select(fitter), fitter)
 
-    def _a_day_later(self) -> "Job":
+    def _a_day_later(self) -> Job:
         """Each discharge value keeps its period, so that none moves into calibration."""
         data = self.record.data
         record = replace(self.record, data=data.assign(discharge=data["discharge"].shift()))
@@ -224,8 +225,6 @@ def prepare(source: ModelLike | None, data: Data, options: Mapping[str, Any]) ->
     problem = replace(problem, facts=facts_of(record, problem.inputs, settings["hypsometry"]))
     prior_file = Path(settings["prior"]) if settings["prior"] else None
     if under_prior:
-        from hydrobit.fitting.prior_file import read_prior
-
         problem = problem.with_prior(read_prior(prior_file), record)
 
     def checked(structure: Model) -> Model:

@@ -24,12 +24,13 @@ from hydrobit.results.weather import Data
 from hydrobit.runtime.files import to_json
 from hydrobit.runtime.keywords import only
 from hydrobit.uses.saved import accepted, inputs_read, observed_in, read_for, record_for, stamp
+lazy from hydrobit.runtime.schema import blaming, migrated
 
 FORMAT = 1
 
 
 def journal_of(
-    result: Result, state: Path | None, past: "Data | None", options: Mapping[str, Any]
+    result: Result, state: Path | None, past: Data | None, options: Mapping[str, Any]
 ) -> Record:
     """The saved state, with the past written over it. Without either, the record's last step."""
     own, names = result.record, [*inputs_read(result), "discharge"]
@@ -57,8 +58,6 @@ def to_text(result: Result, journal: Record) -> str:
 
 
 def _load(result: Result, path: Path) -> pd.DataFrame:
-    from hydrobit.runtime.schema import blaming, migrated
-
     with blaming(path):
         saved = migrated(json.loads(path.read_bytes()), (), FORMAT)
         if saved.get("record") != result.record.digest:

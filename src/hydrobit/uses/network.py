@@ -24,6 +24,7 @@ from hydrobit.results.weather import weather_for
 from hydrobit.runtime.files import to_csv
 from hydrobit.runtime.keywords import File, Progress, RunOptions, check_keywords, only
 from hydrobit.uses.job import Job, prepare
+lazy from hydrobit.report.network_page import network_page
 
 FILES = ("results.csv", "simulation.csv", "overview.html", INDEX)
 SLOWEST_WAVE = 15
@@ -137,8 +138,6 @@ def _job(
 
 
 def _files(found: Network, title: str, flow_unit: str | None) -> dict[str, str]:
-    from hydrobit.report.network_page import network_page
-
     factors = [FlowUnit.of(result.record, flow_unit).factor for result in found.results.values()]
     texts = (
         to_csv(found.table, index=True),

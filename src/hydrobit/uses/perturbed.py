@@ -33,7 +33,7 @@ class Flows(NamedTuple):
     flow_before: Array
     rain_before: Array
 
-    def at(self, rows: Array) -> "Flows":
+    def at(self, rows: Array) -> Flows:
         return Flows(*(values[rows] for values in self))
 
 

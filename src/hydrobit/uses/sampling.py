@@ -6,6 +6,7 @@ from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Unpack
+lazy from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -27,6 +28,8 @@ from hydrobit.scores import SCORES, band_scores
 from hydrobit.uncertainty.posterior import Posterior, posterior_of
 from hydrobit.uncertainty.sensitivity import SIGNATURES, Sensitivity, sensitivity_of
 from hydrobit.uses.job import Job, prepare
+lazy from hydrobit.fitting.prior_file import read_prior
+lazy from hydrobit.report.sampling_pages import posterior_page, sensitivity_page
 
 POSTERIOR_FILES = "draws.csv", "parameters.csv", "band.csv", "report.html", "posterior.json"
 SENSITIVITY_FILES = "parameters.csv", "processes.csv", "seasons.csv", "report.html"
@@ -66,7 +69,7 @@ def free_space(job: Job) -> Space:
     return space
 
 
-def job_for(model: Result | ModelLike, record: "Data | None", options: Mapping[str, Any]) -> Job:
+def job_for(model: Result | ModelLike, record: Data | None, options: Mapping[str, Any]) -> Job:
     """Without data, a result's own record and periods serve."""
     source = model.model if isinstance(model, Result) else model
     if record is not None:
@@ -84,7 +87,7 @@ def job_for(model: Result | ModelLike, record: "Data | None", options: Mapping[s
 
 def posterior(
     model: Result | ModelLike,
-    record: "Data | None" = None,
+    record: Data | None = None,
     *,
     prior: File | None = None,
     plain: bool = False,
@@ -103,8 +106,6 @@ def posterior(
     plain
         Take a prior that is uniform over the ranges instead.
     """
-    from hydrobit.fitting.prior_file import read_prior
-
     job = job_for(model, record, options)
     if plain and prior:
         raise InputError("--plain uses no learnt prior, and so contradicts --prior.")
@@ -125,8 +126,6 @@ def posterior(
             if observed[mask].count()
         }
         if options.get("out"):
-            from hydrobit.report.sampling_pages import posterior_page
-
             unit = FlowUnit.of(job.record, job.settings["flow_unit"])
             tables = (found.draws, found.parameters, found.band * unit.factor)
             save(
@@ -156,8 +155,6 @@ def _coverage(found: Posterior, rows: Any) -> dict[str, Any]:
 
 def _netcdf(found: Posterior) -> bytes:
     """ArviZ's own layout: a group `posterior` with the dimensions chain and draw."""
-    from tempfile import TemporaryDirectory
-
     with TemporaryDirectory() as folder:
         found.draws.to_xarray().to_netcdf(path := Path(folder, "draws.nc"), group="posterior")
         return path.read_bytes()
@@ -165,7 +162,7 @@ def _netcdf(found: Posterior) -> bytes:
 
 def sensitivity(
     model: Result | ModelLike,
-    record: "Data | None" = None,
+    record: Data | None = None,
     *,
     scores: str | Sequence[str] = ("kge", "mean"),
     samples: int | None = None,
@@ -198,8 +195,6 @@ def sensitivity(
     with running(job, options, SENSITIVITY_FILES, own) as (fitter, save):
         found = sensitivity_of(problem, space, names, months, runs, fitter)
         if options.get("out"):
-            from hydrobit.report.sampling_pages import sensitivity_page
-
             tables = found.parameters, found.processes, found.seasons
             page = sensitivity_page(job.record, space.model, *tables, found.runs)
             save(*(to_csv(table, index=True) for table in tables), page)

@@ -114,7 +114,7 @@ def continued(result: Result, record: Record) -> Record:
     return replace(record, data=pd.concat(parts))
 
 
-def record_for(result: Result, data: "Data | None", options: Mapping[str, Any]) -> Record:
+def record_for(result: Result, data: Data | None, options: Mapping[str, Any]) -> Record:
     """The data, ready to run. Without any, the result's own record, which may lack its area."""
     if data is not None:
         return accepted(result, [read_for(result, data, options)])[0]
@@ -125,7 +125,7 @@ def record_for(result: Result, data: "Data | None", options: Mapping[str, Any]) 
     return replace(result.record, area=area or result.record.area)
 
 
-def gauged_record(result: Result, data: "Data | None", options: Mapping[str, Any]) -> Record:
+def gauged_record(result: Result, data: Data | None, options: Mapping[str, Any]) -> Record:
     record = record_for(result, data, options)
     if np.isnan(observed_in(record)).all():
         raise InputError(

@@ -38,6 +38,7 @@ from hydrobit.uses.saved import (
     read_for,
     record_for,
 )
+lazy from hydrobit.report.use_pages import scenario_page
 
 FILES = ("changes.csv", "structures.csv", "flows.csv", "report.html")
 FEWEST_YEARS = 5
@@ -68,7 +69,7 @@ def scenario(
     *,
     warming: float | Mapping[str, float] = 0,
     rain: float | Mapping[str, float] = 0,
-    weather: "Data | Mapping[Any, Data] | None" = None,
+    weather: Data | Mapping[Any, Data] | None = None,
     baseline: str | None = None,
     future: str | None = None,
     flow_unit: str | None = None,
@@ -151,8 +152,6 @@ def scenario(
         _in_unit(changes, unit), structures, pd.concat(series, axis=1, sort=True), answer
     )
     if outputs:
-        from hydrobit.report.use_pages import scenario_page
-
         overall, each = _overall(_in_unit(changes, spoken)), changes["change"].unstack(sort=False)
         page = scenario_page(record.name, answer, overall, each, spoken.name)
         texts = [to_csv(one.reset_index()) for one in (found.changes, structures, found.flows)]

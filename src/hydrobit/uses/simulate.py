@@ -58,7 +58,7 @@ def source_files(source: ModelLike) -> list[Path]:
 
 
 def _weather(
-    source: Fitted, data: "Data | None", options: Mapping[str, Any], state: Snapshot | None = None
+    source: Fitted, data: Data | None, options: Mapping[str, Any], state: Snapshot | None = None
 ) -> Record:
     if (data := source.past if data is None else data) is None:
         raise InputError("Give the weather to run on: data files, or --example.")
@@ -83,7 +83,7 @@ def _start(
 
 def simulate(
     model: Result | Network | ModelLike,
-    record: "Data | Mapping[Any, Data] | None" = None,
+    record: Data | Mapping[Any, Data] | None = None,
     parameters: Mapping[str, float] | pd.DataFrame | None = None,
     *,
     from_state: Snapshot | File | None = None,
@@ -181,7 +181,7 @@ def _inputs(structure: Model, records: Sequence[Record]) -> Inputs:
 
 def run(
     model: Result | ModelLike,
-    record: "Data | None" = None,
+    record: Data | None = None,
     parameters: Mapping[str, float] | None = None,
     *,
     from_state: Snapshot | File | None = None,
@@ -214,7 +214,7 @@ def run(
 
 def with_ensemble(
     model: Result | ModelLike,
-    record: "Data | None",
+    record: Data | None,
     *,
     cold: bool = False,
     members: bool = False,

@@ -27,7 +27,7 @@ class Gene(NamedTuple):
     """
 
     symbol: str
-    children: tuple["Gene", ...] = ()
+    children: tuple[Gene, ...] = ()
     value: float = 0.0
 
 

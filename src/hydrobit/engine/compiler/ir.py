@@ -13,7 +13,7 @@ from itertools import count
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Value:
-    code: "Code"
+    code: Code
     name: str
     type: str
     depth: int = 0
@@ -21,46 +21,46 @@ class Value:
     def __str__(self) -> str:
         return f"{self.type} {self.name}"
 
-    def __add__(self, other: "Operand") -> "Value":
+    def __add__(self, other: Operand) -> Value:
         return self.code.binary("add", self, other)
 
-    def __sub__(self, other: "Operand") -> "Value":
+    def __sub__(self, other: Operand) -> Value:
         return self.code.binary("sub", self, other)
 
-    def __rsub__(self, other: float) -> "Value":
+    def __rsub__(self, other: float) -> Value:
         return self.code.like(self, other) - self
 
-    def __mul__(self, other: "Operand") -> "Value":
+    def __mul__(self, other: Operand) -> Value:
         return self.code.binary("mul", self, other)
 
-    def __truediv__(self, other: "Operand") -> "Value":
+    def __truediv__(self, other: Operand) -> Value:
         return self.code.binary("div", self, other)
 
-    def __rtruediv__(self, other: float) -> "Value":
+    def __rtruediv__(self, other: float) -> Value:
         return self.code.like(self, other) / self
 
-    def __and__(self, other: "Operand") -> "Value":
+    def __and__(self, other: Operand) -> Value:
         return self.code.binary("and", self, other)
 
-    def __or__(self, other: "Operand") -> "Value":
+    def __or__(self, other: Operand) -> Value:
         return self.code.binary("or", self, other)
 
-    def __neg__(self) -> "Value":
+    def __neg__(self) -> Value:
         return self.code.pure(self.type, f"fneg {self}", self)
 
-    def __abs__(self) -> "Value":
+    def __abs__(self) -> Value:
         return self.code.intrinsic("fabs", self)
 
-    def __lt__(self, other: "Operand") -> "Value":
+    def __lt__(self, other: Operand) -> Value:
         return self.code.compare("lt", self, other)
 
-    def __le__(self, other: "Operand") -> "Value":
+    def __le__(self, other: Operand) -> Value:
         return self.code.compare("le", self, other)
 
-    def __gt__(self, other: "Operand") -> "Value":
+    def __gt__(self, other: Operand) -> Value:
         return self.code.compare("gt", self, other)
 
-    def __ge__(self, other: "Operand") -> "Value":
+    def __ge__(self, other: Operand) -> Value:
         return self.code.compare("ge", self, other)
 
 

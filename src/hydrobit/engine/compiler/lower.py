@@ -21,7 +21,7 @@ class Lowering:
         self.code, self.values = code, dict(values)
         self._known: dict[Expression, Value] = {}
 
-    def given(self, **values: Value) -> "Lowering":
+    def given(self, **values: Value) -> Lowering:
         return Lowering(self.code, self.values | values)
 
     def __call__(self, formula: Expression) -> Value:

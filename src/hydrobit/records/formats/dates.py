@@ -108,7 +108,7 @@ def _in_zone(
     try:
         fixed = None if "/" in name else zone_in(name)
         zone = ZoneInfo(name) if fixed is None else timezone(timedelta(seconds=fixed))
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         raise InputError(
             f"Unknown --zone {name!r}. Give one like UTC+1 or Europe/Berlin."
         ) from None

@@ -10,6 +10,7 @@ from typing import Any
 from zipfile import ZipFile
 
 import pandas as pd
+lazy from charset_normalizer import from_bytes
 
 from hydrobit.errors import HydrobitError, InputError, optional, unknown
 from hydrobit.records.formats import agencies
@@ -74,8 +75,6 @@ def _content(path: Path) -> bytes:
 
 
 def as_text(content: bytes) -> str:
-    from charset_normalizer import from_bytes
-
     encodings = ["utf_8", "utf_16", "cp1252", "latin_1"]
     return str(from_bytes(content, cp_isolation=encodings, threshold=9).best() or "")
 

@@ -186,7 +186,7 @@ def _cells(
                 skipinitialspace=b'"' in content,
                 **keywords,
             )
-        except (ValueError, pd.errors.ParserWarning):
+        except ValueError, pd.errors.ParserWarning:
             if content.count(b'"', offset) % 2:
                 raise InputError(f"{table.source} has a quotation mark that never ends.") from None
             lines = content[offset:].decode(errors="replace").split("\n")
