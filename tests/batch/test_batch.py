@@ -134,7 +134,10 @@ def test_a_stopped_batch_leaves_no_process_and_resumes(
     arguments = ("batch", basins.data, *basins.options, "--out", tmp_path, "--workers", 2)
     client = start("hydrobit", *arguments, start_new_session=True, stderr=subprocess.PIPE)
     until(lambda: list(tmp_path.glob("*/summary.json")))
+    os.killpg(client.pid, signal.SIGSTOP)  # Else it may finish while its processes are listed.
     children = psutil.Process(client.pid).children(recursive=True)
+    os.killpg(client.pid, signal.SIGCONT)
+    assert not (tmp_path / "overview.html").exists(), "it finished before it could be stopped"
     if interrupt:
         os.killpg(client.pid, signal.SIGINT)  # As a terminal does.
         err = client.communicate()[1].decode()

@@ -3,6 +3,7 @@
 import platform
 from functools import cache
 from itertools import product
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -114,7 +115,8 @@ def check(model, record, seed, target):
     single = engine.run(sets, inputs).discharge
     assert min(single.min(), block.min()) >= 0
     assert np.isfinite(single).all()
-    shuffled = engine.run(sets[np.tile(order, 50)], inputs, workers=2).discharge
+    with patch("hydrobit.engine.compiled.VALUES_A_CALL", 2 * engine.target.lanes * 301):
+        shuffled = engine.run(sets[np.tile(order, 4)], inputs, workers=2).discharge  # In parts.
     np.testing.assert_array_equal(shuffled[:, -40:], single[:, order])
 
 

@@ -8,8 +8,8 @@ import sys
 import pytest
 
 import hydrobit as hb
-from hydrobit import report
 from hydrobit.fitting import fitter
+from hydrobit.report import result_page
 
 MODEL = "slow(rate=0.1)"
 FIT = "calibrate", "GR4J", "--effort", "quick"
@@ -76,8 +76,8 @@ def test_force_spares_inputs_and_files_that_it_does_not_write(command, river_fil
 
 
 def test_a_failing_report_does_not_cost_the_result(river, monkeypatch):
-    monkeypatch.setattr(report, "page", lambda _: 1 / 0)
-    with pytest.warns(hb.HydrobitWarning, match="without its report"):
+    monkeypatch.setattr(result_page, "page", lambda *_: 1 / 0)
+    with pytest.warns(hb.HydrobitWarning, match="without its report.*ZeroDivisionError"):
         result = hb.calibrate("GR4J", river, effort="quick", out="out")
     assert hb.load("out").model == result.model
 
@@ -121,7 +121,7 @@ def test_output_is_utf_8_whatever_the_code_page_and_ends_quietly_in_a_closed_pip
 def test_another_glue_run_without_out_gets_its_own_folder(command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for model in ("M01", "GR4J", "M01"):
-        assert command("glue", model, "--example", "--samples=100").status == 0
+        assert command("glue", model, "--example", "--samples=100", "--effort=quick").status == 0
     assert sorted(path.name for path in tmp_path.iterdir()) == ["hydrobit-glue", "hydrobit-glue-2"]
     assert "x1" in (tmp_path / "hydrobit-glue-2" / "glue_sets.csv").read_text()
 

@@ -5,7 +5,7 @@ between stages and the lags' work space are scratch rows, which one block after 
 """
 
 from collections.abc import Mapping, Sequence
-from itertools import accumulate, chain
+from itertools import accumulate
 
 import numpy as np
 
@@ -70,7 +70,7 @@ class Layout:
         ]
         calls = transfers[: len(self.sources)] + calls + transfers[len(self.sources) :]
         positions = accumulate(map(len, calls[:-1]), initial=1 + len(calls))
-        self._table = np.array([len(calls), *positions, *chain.from_iterable(calls)], np.uint64)
+        self._table = np.array([len(calls), *positions, *[*call for call in calls]], np.uint64)
         self.table = self._table.ctypes.data
 
     def _word(self, number: int, slot: kernel.Slot) -> int:

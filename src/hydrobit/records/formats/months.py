@@ -23,7 +23,7 @@ def by_day(table: Table, stamps: Stamps) -> Stamps:
     months = stamps.clock.astype("M8[s]").astype("M8[M]")
     if (months.astype("M8[D]") != stamps.clock.astype("M8[s]").astype("M8[D]")).any():
         return stamps
-    dates = months.astype("M8[D]")[:, None] + np.arange(31)
+    dates = months.astype("M8[D]")[:, None] + np.arange(31).astype("m8[D]")
     rows, places = np.nonzero(dates.astype("M8[M]") == months[:, None])
     values = np.stack([table.numbers(column) for column in days], axis=1)[rows, places]
     table.columns = [column for column in table.columns if not re.search(r"\d", column.header)]

@@ -17,6 +17,7 @@ from hydrobit.records.variables import VARIABLES
 
 _MEANINGFUL = {*VARIABLES}
 _MEANINGFUL |= {f"{name} {n}" for name, one in VARIABLES.items() for n in range(len(one.parts))}
+_DAY, _MONTH, _YEAR = np.timedelta64(1, "D"), np.timedelta64(1, "M"), np.timedelta64(1, "Y")
 
 
 def from_dataset(data: Any, source: str, options: Options, names: Sequence[str]) -> Table:
@@ -114,24 +115,24 @@ def _on_our_calendar(dates: NDArray[Any], table: Table) -> NDArray[np.datetime64
         [[getattr(date, name) for name in fields] for date in dates]
     ).T
     calendar, years = dates[0].calendar, (year - 1970).astype("M8[Y]")
-    months = years.astype("M8[M]") + (month - 1)
-    days = months.astype("M8[D]") + (day - 1)
+    months = years.astype("M8[M]") + (month - 1) * _MONTH
+    days = months.astype("M8[D]") + (day - 1) * _DAY
     if calendar == "360_day":
-        length = ((years + 1).astype("M8[D]") - years.astype("M8[D]")).astype(int)
+        length = ((years + _YEAR).astype("M8[D]") - years.astype("M8[D]")).astype(int)
         # Five or six days are added at even intervals, so that the seasons stay in their place.
-        spread = years.astype("M8[D]") + (2 * day_of_year - 1) * length // 720
+        spread = years.astype("M8[D]") + (2 * day_of_year - 1) * length // 720 * _DAY
         days = months.astype("M8[D]") if len(set(months)) == len(months) > 1 else spread
         whole = np.unique(years)[:, None]
-        lengths = ((whole + 1).astype("M8[D]") - whole.astype("M8[D]")).astype(int)
-        own = whole.astype("M8[D]") + (2 * np.arange(360) + 1) * lengths // 720
-        added = np.setdiff1d(np.arange(days.min(), days.max()), own)
+        lengths = ((whole + _YEAR).astype("M8[D]") - whole.astype("M8[D]")).astype(int)
+        own = whole.astype("M8[D]") + (2 * np.arange(360) + 1) * lengths // 720 * _DAY
+        added = np.setdiff1d(np.arange(days.min(), days.max(), _DAY), own)
     elif (spilt := days.astype("M8[M]") != months).any():
         raise InputError(
             f"{table.source} has the date {dates[spilt.argmax()]}, which only its {calendar} "
             "calendar knows. Convert it to the standard, noleap or 360_day calendar."
         )
     else:
-        span = pd.DatetimeIndex(np.arange(days.min(), days.max()))
+        span = pd.DatetimeIndex(np.arange(days.min(), days.max(), _DAY))
         added = span[(span.month == 2) & (span.day == 29) & (calendar == "noleap")].to_numpy()
     if len(added):
         table.added_days = added.astype("M8[D]").astype(np.int64)
@@ -139,7 +140,7 @@ def _on_our_calendar(dates: NDArray[Any], table: Table) -> NDArray[np.datetime64
             f"{table.source}: {len(added)} days that the {calendar} calendar lacks were added. "
             "They have no precipitation or PET, so that the totals are kept."
         )
-    return np.asarray(days.astype("M8[s]") + (hour * 3600 + minute * 60 + second) % DAY)
+    return np.asarray(days + ((hour * 3600 + minute * 60 + second) % DAY).astype("m8[s]"))
 
 
 def _labels(data: Any, dimension: str) -> list[list[str]]:

@@ -39,7 +39,8 @@ def open_table(
     expected = list({*expected, *(part for name in expected for part in re.split("[,+:]", name))})
     with warnings.catch_warnings():
         # The libraries warn of styles and conventions, which say nothing about the values.
-        warnings.simplefilter("ignore")
+        for kind in (UserWarning, RuntimeWarning, FutureWarning):
+            warnings.simplefilter("ignore", kind)
         if isinstance(source, Path):
             table = _from_file(source, options, expected, keys)
         elif isinstance(source, pd.DataFrame | pd.Series):
