@@ -93,6 +93,12 @@ def test_sets_with_long_lags_run_apart_with_the_same_flows(river):
     np.testing.assert_array_equal(problem.simulate(model, times)[0], np.hstack(alone))
 
 
+def test_a_calibration_shares_its_blocks_between_cores_and_ends_the_same(river, monkeypatch):
+    monkeypatch.setattr("hydrobit.engine.compiled.VALUES_A_CALL", 1)
+    alone, shared = (hb.calibrate("GR4J", river, workers=count) for count in (1, 2))
+    assert shared.model == alone.model
+
+
 def scaled_rain(river, *factors):
     """A problem in which only a factor on the flow is free, and members with these factors."""
     models = [hb.model(f"precipitation(factor={f}) > slow(rate=0.1)") for f in factors]

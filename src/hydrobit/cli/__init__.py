@@ -100,5 +100,6 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     status = run(sys.argv[1:])
-    gc.freeze()  # Else Python spends a tenth of a search's time collecting garbage as it exits.
+    if "torch" not in sys.modules:  # Its extensions list all that is not freed as leaked.
+        gc.freeze()  # Else Python spends a tenth of a search's time collecting garbage as it exits.
     sys.exit(status)

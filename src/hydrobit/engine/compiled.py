@@ -3,6 +3,7 @@
 import ctypes
 import math
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -14,7 +15,7 @@ from hydrobit.engine.inputs import Array, Inputs
 from hydrobit.engine.layout import Layout, pending_key
 from hydrobit.models.model import Model
 from hydrobit.models.wiring import wire
-from hydrobit.runtime.runner import threads
+from hydrobit.runtime.runner import Runner, threads
 
 State = Mapping[str, ArrayLike]
 """Each state's value, and each lag's coming outflows in mm a day along the first axis.
@@ -86,7 +87,7 @@ class CompiledModel:
         *,
         state: State | None = None,
         outputs: tuple[str, ...] = ("discharge",),
-        workers: int | None = 1,
+        workers: Runner | int | None = 1,
     ) -> Simulation:
         """Run each of the `parameters` [set, parameter], from `state` or else the initial one.
 
@@ -129,7 +130,9 @@ class CompiledModel:
         if count <= stride:
             advance(0)
         else:
-            with threads(workers) as runner:
+            with (
+                nullcontext(workers) if isinstance(workers, Runner) else threads(workers) as runner
+            ):
                 runner.map(advance, range(0, count, stride))
         return Simulation(
             dict(zip(outputs, results[:, :, :sets], strict=True)), layout, blocks, sets

@@ -34,9 +34,10 @@ def calibrated(problem: Problem, model: Model, fitter: Fitter, effort: Effort) -
     """
     searches: list[Callable[[int], Candidate]] = [partial(fit, problem, model, CONVERGE)]
     if len(problem.space(model)):
-        races = partial(_onward_races, problem, model, effort.restarts)
-        evolutions = [partial(_evolution, problem, model, effort)] * effort.restarts
         smooth = problem.objective.smooth and not effort.evolves
+        racing = replace(problem, runner=fitter.runner if smooth else None)
+        races = partial(_onward_races, racing, model, effort.restarts)
+        evolutions = [partial(_evolution, problem, model, effort)] * effort.restarts
         searches = [races] if smooth else [races, *evolutions, *searches]
     attempts = fitter.stage(model.structure).run_all(problem, searches)
     for count in range(1, len(attempts) + 1):

@@ -17,7 +17,7 @@ from hydrobit.models.library import Library
 from hydrobit.models.model import Model, parse_model
 from hydrobit.models.named import NAMED
 from hydrobit.records import Record
-from hydrobit.runtime.runner import stop_if_abandoned
+from hydrobit.runtime.runner import Runner, stop_if_abandoned
 from hydrobit.scores import Objective, Observed, Pair, objective
 lazy from hydrobit.fitting.prior_file import LearntPrior
 
@@ -109,6 +109,8 @@ class Problem:
     facts: Facts = field(default_factory=dict)
     library: Library = field(default_factory=Library)
     prior: Prior | None = None
+    runner: Runner | None = None
+    """Cores that would otherwise idle, to share the blocks of a long simulation."""
 
     @classmethod
     def from_record(cls, record: Record, calibration: Array, goal: Objective, **more: Any) -> Self:
@@ -195,7 +197,8 @@ class Problem:
             for block, apart in zip(blocks, self.simulate(model, sets[long]), strict=True):
                 block[:, long] = apart
             return blocks
-        series = engine.run(sets, self.inputs, outputs=tuple(t.output for t in self.targets)).series
+        outputs = tuple(target.output for target in self.targets)
+        series = engine.run(sets, self.inputs, outputs=outputs, workers=self.runner or 1).series
         return [
             series[target.output][-len(target.observed.series) :].astype(np.float32, copy=False)
             for target in self.targets
