@@ -50,8 +50,8 @@ def _onward_races(problem: Problem, model: Model, restarts: int, seed: int) -> C
     if the fit is poor, and beyond each end that the best fit presses against."""
     fits, held = [_races(problem, model, restarts, seed)], problem.ranges
     poor = (fits[0].error * problem.observed.mean) ** 2 > (1 - POOR_NSE) * problem.observed.variance
-    for name, p in problem.space(model).free.items():
-        if poor and p.outer and name not in held and p.off is not None and p.off < p.low:
+    for name, p in problem.space(model).free.items() if poor else ():
+        if p.outer and name not in held and p.off is not None and p.off < p.low:
             without = replace(problem, ranges={**held, name: (p.off, p.low)})
             fits.append(_races(without, fits[0].model, restarts, seed))
     best = min(fits, key=_loss)

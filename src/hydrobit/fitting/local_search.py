@@ -131,9 +131,10 @@ def descend(
         )
         pairs = problem.pairs(space, flat := probes.reshape(-1, size))
         spent += len(flat)
-        if not turn:
-            firsts = [pair.every(probes.shape[1]) for pair in pairs]
-            losses = problem.loss(space, here, firsts)
+        if not turn and problem.objective.by_moments:  # The gradient needs every probe's anyway.
+            losses = problem.loss(space, flat, pairs)[:: probes.shape[1]]
+        elif not turn:
+            losses = problem.loss(space, here, [pair.every(probes.shape[1]) for pair in pairs])
         if not np.isfinite(losses).any() or _within(pairs[0], EXACT / 100):
             break
         gradient, curvature, exact_part = expansion(problem, pairs, probes)

@@ -33,9 +33,10 @@ from hydrobit.results.ensemble import Ensemble
 from hydrobit.results.result import Result
 from hydrobit.runtime.files import json_values
 from hydrobit.runtime.runner import Runner
-from hydrobit.scores import SCORES, Observed, Pair, Predictive, band_scores, score
+from hydrobit.scores import SCORES, Observed, Pair, Predictive, band_scores
 from hydrobit.scores.baseline import calendar_mean
 from hydrobit.scores.front import non_dominated
+from hydrobit.scores.scoring import scores_of
 from hydrobit.uncertainty.intervals import intervals
 
 BRIEF = ("nse", "kge", "log_nse")
@@ -154,17 +155,16 @@ def scored(
     series = dict(zip(flows.columns, flows.to_numpy(float).T, strict=True))
     for period, mask in _observed_periods(record, periods).items():
         # Gaps mark the other rows, so that no score takes a break for a step.
-        observed, scores[period] = np.where(mask, series["observed"], np.nan), {}
+        observed = Observed(np.where(mask, series["observed"], np.nan), record.step_days)
+        scores[period] = {}
         for name, band in bands.items():
             if name == "ensemble" and np.array_equal(series[name], series["simulated"]):
                 scores[period][name] = dict(scores[period]["simulated"])
                 continue
-            pair: dict[str, Any] = {"observed": observed, "simulated": series[name]}
-            names = [*BRIEF, "rmse", "bias"] if name == "baseline" else None
-            found = score(**pair, scores=names, step_days=record.step_days)
-            found["code_length"] = band.code_length(**pair)
-            found.get("undefined", {}).pop("code_length", None)
-            scores[period][name] = found
+            names = (*BRIEF, "rmse", "bias", "code_length") if name == "baseline" else SCORES
+            by_band = replace(SCORES["code_length"], function=band.code_length_of)
+            chosen = [by_band if one == by_band.name else SCORES[one] for one in names]
+            scores[period][name] = scores_of(Pair(observed, series[name]), chosen)
         limits = {name: series[name][mask] for name in ("observed", "lower", "upper")}
         scores[period]["ensemble"] |= band_scores(**limits)
     return scores

@@ -24,6 +24,10 @@ class Moments(NamedTuple):
     covariance: Any  # With the observations.
 
 
+def _ones_and_anomalies(observed: Observed, precision: np.dtype[Any]) -> Array:
+    return np.array([np.ones(observed.n), observed.anomalies], precision)
+
+
 class Pair:
     """Simulations [time, sets], on the same rows as the observations with their gaps.
 
@@ -90,7 +94,7 @@ class Pair:
             return Moments(
                 quick_sum(error) / n, error.dot(error) / n, error.dot(observed.anomalies) / n
             )
-        ones, anomalies = np.array([np.ones(n), observed.anomalies], dtype=self.simulated.dtype)
+        ones, anomalies = observed.derived(_ones_and_anomalies, self.simulated.dtype)
         sums = np.zeros((3, self.sets))
         for rows, sets, simulated, flows in self._tiles():
             error = simulated - flows

@@ -47,14 +47,15 @@ def score(
     chosen = [SCORES.named(name) for name in names]
     known, (block,) = aligned(observed, simulated, step_days=step_days, edges=edges)
     if block.ndim == 1:
-        return _one(Pair(known, block.astype(float, copy=False)), chosen)
+        return scores_of(Pair(known, block.astype(float, copy=False)), chosen)
     pair = Pair(known, block)
     columns = {"n": np.full(pair.sets, known.n)} | {one.name: one(pair) for one in chosen}
     return pd.DataFrame(columns, index=getattr(simulated, "columns", None))
 
 
 @np.errstate(all="ignore")
-def _one(pair: Pair, chosen: list[Score]) -> dict[str, Any]:
+def scores_of(pair: Pair, chosen: list[Score]) -> dict[str, Any]:
+    """The scores of one simulation, with the reason for each that is undefined."""
     result: dict[str, Any] = {"n": pair.observed.n}
     sound = pair.observed.n and math.isfinite(pair.error.mean_square)
     reasons = {}
