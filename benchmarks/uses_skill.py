@@ -90,6 +90,7 @@ def fill(result):
             for flow in (table.discharge, result.simulation.ensemble[hidden])
         )
         yield f"fill: squared error in {name} over the simulation's", own / plain
+        yield f"fill: worse than the simulation in {name}", own > plain
     yield "fill: share in the band", np.mean((table.lower <= truth) & (truth <= table.upper))
 
 
